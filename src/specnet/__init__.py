@@ -1,0 +1,70 @@
+"""specnet: a table and a short spec in; a trained Keras model, a report and a predictor out.
+
+Importing it is instant. Each name below loads its module when it is first used.
+"""
+
+import importlib
+
+TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` need not load.
+if TYPE_CHECKING:
+    from specnet.api.comparison import compare as compare
+    from specnet.api.front import plan as plan
+    from specnet.api.front import validate as validate
+    from specnet.api.inspection import inspect as inspect
+    from specnet.api.run import Run as Run
+    from specnet.api.run import load as load
+    from specnet.api.starter import init as init
+    from specnet.api.training import train as train
+    from specnet.diagnostics import DataError as DataError
+    from specnet.diagnostics import Diagnostic as Diagnostic
+    from specnet.diagnostics import PluginError as PluginError
+    from specnet.diagnostics import RunError as RunError
+    from specnet.diagnostics import SpecError as SpecError
+    from specnet.diagnostics import SpecnetError as SpecnetError
+    from specnet.diagnostics import SpecnetWarning as SpecnetWarning
+    from specnet.diagnostics import TrainingError as TrainingError
+    from specnet.estimators import SpecnetClassifier as SpecnetClassifier
+    from specnet.estimators import SpecnetRegressor as SpecnetRegressor
+    from specnet.hooks import Dataset as Dataset
+    from specnet.hooks import ReportContext as ReportContext
+    from specnet.hooks import ReportFormat as ReportFormat
+    from specnet.hooks import hookimpl as hookimpl
+    from specnet.records.plan import Plan as Plan
+    from specnet.records.report import Report as Report
+    from specnet.search.crossing import cross_validate as cross_validate
+    from specnet.search.tuning import tune as tune
+    from specnet.spec.root import Spec as Spec
+    from specnet.testing import check_plugin as check_plugin
+
+__version__ = "0.1.0"
+
+_NAMES_BY_MODULE = {
+    "api.comparison": "compare",
+    "api.front": "plan validate",
+    "api.inspection": "inspect",
+    "api.run": "Run load",
+    "api.starter": "init",
+    "api.training": "train",
+    "diagnostics": "DataError Diagnostic PluginError RunError SpecError SpecnetError "
+    "SpecnetWarning TrainingError",
+    "estimators": "SpecnetClassifier SpecnetRegressor",
+    "hooks": "Dataset ReportContext ReportFormat hookimpl",
+    "records.plan": "Plan",
+    "records.report": "Report",
+    "search.crossing": "cross_validate",
+    "search.tuning": "tune",
+    "spec.root": "Spec",
+    "testing": "check_plugin",
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'specnet' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"specnet.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,212 @@
+"""The Plan: all that is needed to train a model and to use it, with every default resolved."""
+
+import math
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from specnet.records import Record
+from specnet.spec.base import ByType, Cell, ColumnType
+from specnet.spec.data import Reading
+from specnet.spec.layers import KerasLayer, Shape, WrittenLayer
+from specnet.spec.losses import Loss, Task
+from specnet.spec.metrics import ThresholdMetric
+from specnet.spec.optimizers import Optimizer
+from specnet.spec.train import Callback
+from specnet.spec.weights import BiasInitializer, RandomUniform
+
+UNSEEN = -1.0
+"""The code of a level that training rows did not have. A gap is NaN in every type of column."""
+
+
+class Step(Record):
+    """One primitive of an encoding. `specnet.encoding.primitives` gives each its meaning."""
+
+    kind: Literal[
+        "fill",
+        "is_gap",
+        "equals",
+        "has_level",
+        "affine",
+        "log",
+        "exp",
+        "soft_clip",
+        "wave",
+        "interpolate",
+    ]
+    args: tuple[float, ...] = ()
+
+
+class Slot(Record):
+    """One value that the network receives, made from one column by a few steps."""
+
+    column: str
+    label: str
+    steps: tuple[Step, ...]
+
+
+class Input(Record):
+    name: str
+    slots: tuple[Slot, ...]
+    is_index: bool = False
+    """Whether its one slot picks a row of an embedding."""
+
+    @property
+    def shape(self) -> Shape:
+        return () if self.is_index else (len(self.slots),)
+
+
+class ColumnPlan(Record):
+    """How a column's cells become values: numbers, seconds since 1970, or codes of `levels`."""
+
+    name: str
+    type: ColumnType
+    encoding: str
+    levels: tuple[str, ...] = ()
+    format: str | None = None
+    missing_values: tuple[Cell, ...] = ()
+
+
+class Feature(ColumnPlan):
+    """A category's levels are in order of frequency, so that the rare ones form one range."""
+
+    missing: str
+    had_gaps: bool
+    low: float = 0.0
+    typical: float = 0.0
+    high: float = 0.0
+
+
+class Target(ColumnPlan):
+    """A category's levels are its labels, in sorted order."""
+
+    steps: tuple[Step, ...] = ()
+    positive: int = 1
+    """Which of two labels is the positive one."""
+    threshold: float | ThresholdMetric = 0.5
+    metrics: tuple[str, ...]
+    followed: dict[str, str]
+    """The metrics that are also computed at each epoch, by their names in the history."""
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.levels) == 2
+
+
+class Embedding(KerasLayer):
+    """Row 0 stands for unseen levels, and stays at zero."""
+
+    type: Literal["embedding"] = "embedding"
+    input_dim: int
+    output_dim: int
+    embeddings_initializer: BiasInitializer = Field(default_factory=RandomUniform)
+
+    def shape(self, inputs: list[Shape]) -> Shape:
+        return (self.output_dim,)
+
+    def parameters(self, inputs: list[Shape]) -> int:
+        return self.input_dim * self.output_dim
+
+
+class Node(Record):
+    name: str
+    layer: Annotated[WrittenLayer | Embedding, ByType()]
+    sources: tuple[str, ...]
+    shape: Shape
+    parameters: int
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.shape)
+
+
+class Output(Record):
+    node: str
+    targets: tuple[str, ...]
+    task: Task
+    loss: Loss
+    loss_weight: float = 1.0
+
+
+class Network(Record):
+    """The graph that each member has a copy of. Nodes come after the nodes that feed them."""
+
+    inputs: tuple[Input, ...]
+    nodes: tuple[Node, ...]
+    outputs: tuple[Output, ...]
+    stack: tuple[str, ...] = ()
+    """The last nodes, if they are to be saved as a `keras.Sequential`."""
+
+    @property
+    def slots(self) -> list[Slot]:
+        """The columns of the encoded matrix: every input's slots, side by side."""
+        return [slot for entry in self.inputs for slot in entry.slots]
+
+    @property
+    def input_spans(self) -> dict[str, slice]:
+        return _spans({entry.name: len(entry.slots) for entry in self.inputs})
+
+    @property
+    def output_spans(self) -> dict[str, slice]:
+        """Where each output lies when all are set side by side."""
+        widths = {node.name: node.width for node in self.nodes}
+        return _spans({output.node: widths[output.node] for output in self.outputs})
+
+    @property
+    def output_width(self) -> int:
+        return max(span.stop for span in self.output_spans.values())
+
+
+class Schedule(Record):
+    optimizer: Optimizer
+    epochs: int
+    batch_size: int
+    callbacks: tuple[Callback, ...]
+    class_weights: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """For each target that has them, in the order of its labels."""
+
+
+class Member(Record):
+    seed: int
+    train_rows: int
+    validation_rows: int
+
+
+class RowCounts(Record):
+    train: int
+    validation: int
+    test: int
+
+
+class Plan(Record):
+    """What `specnet.plan` returns. Only `parameters` and `rows` are public."""
+
+    name: str
+    features: tuple[Feature, ...]
+    targets: tuple[Target, ...]
+    ids: tuple[str, ...]
+    weight: str | None
+    reading: Reading
+    """How the training file was read, for later files that cannot be read on their own evidence."""
+    network: Network
+    schedule: Schedule
+    members: tuple[Member, ...]
+    split_method: str
+    rows: RowCounts
+    left_out: dict[str, int]
+    """How many rows were not used, by reason."""
+
+    @property
+    def parameters(self) -> int:
+        return sum(node.parameters for node in self.network.nodes) * len(self.members)
+
+    def target(self, name: str) -> Target:
+        return next(target for target in self.targets if target.name == name)
+
+
+def _spans(widths: dict[str, int]) -> dict[str, slice]:
+    spans, start = {}, 0
+    for name, width in widths.items():
+        spans[name] = slice(start, start + width)
+        start += width
+    return spans

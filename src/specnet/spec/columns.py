@@ -1,0 +1,213 @@
+"""`[columns]` and `[defaults]`: each column's role, type, encoding and gap rule."""
+
+import datetime
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from specnet.spec.base import ByType, Cell, Choice, ColumnType, Count, OneOrMore, Positive, Section
+from specnet.spec.metrics import ThresholdMetric
+
+Role = Literal["feature", "target", "id", "weight", "ignore"]
+
+
+class ColumnChoice(Choice):
+    """An encoding or a gap rule, which suits some types of column."""
+
+    suits: ClassVar[tuple[ColumnType, ...]] = ("number",)
+
+
+class Standard(ColumnChoice):
+    """Subtracts the mean and divides by the standard deviation."""
+
+    type: Literal["standard"] = "standard"
+
+
+class MinMax(ColumnChoice):
+    """Maps the training range onto 0 to 1."""
+
+    type: Literal["minmax"] = "minmax"
+
+
+class Robust(ColumnChoice):
+    """Subtracts the median and divides by the interquartile range."""
+
+    type: Literal["robust"] = "robust"
+
+
+class Quantile(ColumnChoice):
+    """Replaces a value by its rank among the training values, from 0 to 1."""
+
+    type: Literal["quantile"] = "quantile"
+
+
+class Log(ColumnChoice):
+    """Takes a signed log1p, then standardises it."""
+
+    type: Literal["log"] = "log"
+
+
+class Cyclic(ColumnChoice):
+    """A sine and a cosine, so that the end of a cycle lies beside its start."""
+
+    type: Literal["cyclic"] = "cyclic"
+    period: Positive = Field(description="The length of one cycle, such as 12 for months.")
+
+
+class Unchanged(ColumnChoice):
+    """Leaves the number as it is."""
+
+    type: Literal["none"] = "none"
+
+
+class LevelEncoding(ColumnChoice):
+    suits = ("category",)
+    min_count: Count = Field(1, description="Levels with fewer training rows fold together.")
+    max_levels: Count | None = Field(None, description="Only this many levels stay apart.")
+
+
+class OneHot(LevelEncoding):
+    """A flag for each level."""
+
+    type: Literal["one_hot"] = "one_hot"
+    max_levels: Count | None = Field(1000, description="Only this many levels stay apart.")
+    drop_first: bool = Field(False, description="Leave out the first level's flag.")
+
+
+class Ordinal(LevelEncoding):
+    """The level's position, counted from 0."""
+
+    type: Literal["ordinal"] = "ordinal"
+    order: list[Cell] | None = Field(None, description="The levels, lowest first; else sorted.")
+
+
+class Embedded(LevelEncoding):
+    """A learned vector for each level."""
+
+    type: Literal["embedding"] = "embedding"
+    size: Count | None = Field(None, description="The vector's length; else it suits the levels.")
+
+
+class Calendar(ColumnChoice):
+    """Elapsed time, and whichever of the yearly, weekly and daily cycles vary in the data."""
+
+    suits = ("date",)
+    type: Literal["calendar"] = "calendar"
+
+
+Encoding = Annotated[
+    Standard
+    | MinMax
+    | Robust
+    | Quantile
+    | Log
+    | Cyclic
+    | Unchanged
+    | OneHot
+    | Ordinal
+    | Embedded
+    | Calendar,
+    ByType(),
+]
+
+
+class Median(ColumnChoice):
+    """Fills gaps with the training median."""
+
+    suits = ("number", "date")
+    type: Literal["median"] = "median"
+
+
+class Mean(ColumnChoice):
+    """Fills gaps with the training mean."""
+
+    suits = ("number", "date")
+    type: Literal["mean"] = "mean"
+
+
+class ConstantFill(ColumnChoice):
+    """Fills gaps with one value."""
+
+    suits = ("number", "date")
+    type: Literal["constant"] = "constant"
+    value: float | datetime.datetime | datetime.date = Field(description="What a gap becomes.")
+
+
+class OwnLevel(ColumnChoice):
+    """Makes a gap a level of its own."""
+
+    suits = ("category",)
+    type: Literal["level"] = "level"
+
+
+class Mode(ColumnChoice):
+    """Fills gaps with the commonest training level."""
+
+    suits = ("category",)
+    type: Literal["mode"] = "mode"
+
+
+class Drop(ColumnChoice):
+    """Leaves rows with a gap out of training. Prediction fills the gap."""
+
+    suits = ("number", "category", "date")
+    type: Literal["drop"] = "drop"
+
+
+class Refuse(ColumnChoice):
+    """Refuses a table with a gap, in training and in prediction."""
+
+    suits = ("number", "category", "date")
+    type: Literal["error"] = "error"
+
+
+GapRule = Annotated[Median | Mean | ConstantFill | OwnLevel | Mode | Drop | Refuse, ByType()]
+Bound = float | datetime.datetime | datetime.date
+
+
+class Keep(Section):
+    """Which rows to use. Not applied when predicting."""
+
+    min: Bound | None = Field(None, description="The lowest value to keep.")
+    max: Bound | None = Field(None, description="The highest value to keep.")
+    values: list[Cell | datetime.date] | None = Field(None, description="The values to keep.")
+
+
+class Treatment(Section):
+    """How a feature reaches the network."""
+
+    encoding: Encoding | None = Field(None, description="How values become network inputs.")
+    missing: GapRule | None = Field(None, description="What to do with a gap.")
+
+
+class Column(Treatment):
+    """One column, or with `match` several."""
+
+    role: Role | None = Field(None, description='What the column is for; usually "feature".')
+    type: ColumnType | None = Field(None, description="Inferred when left out.")
+    missing_values: list[Cell] = Field([], description="Values that mark a gap.")
+    keep: Keep | None = Field(None, description="Which rows to use.")
+    format: str | None = Field(None, description='How dates are written, such as "%d/%m/%Y".')
+    positive: Cell | None = Field(
+        None, description="A two-class target's positive label; else the last in sorted order."
+    )
+    threshold: Annotated[float, Field(gt=0, lt=1)] | ThresholdMetric = Field(
+        0.5,
+        description="The probability from which the positive label is predicted, or a metric to "
+        "maximise on validation rows.",
+    )
+    match: Annotated[list[str], OneOrMore] | None = Field(
+        None, description="Names or patterns (`*`, `?`) of the columns that this entry covers."
+    )
+
+
+class Defaults(Section):
+    """Settings for columns that say nothing."""
+
+    role: Literal["feature", "ignore"] = Field(
+        "feature", description='With "ignore", listing a column opts it in.'
+    )
+    type: ColumnType | None = Field(None, description="The type of every feature that gives none.")
+    number: Treatment = Field(default_factory=Treatment, description="For number features.")
+    category: Treatment = Field(default_factory=Treatment, description="For category features.")
+    date: Treatment = Field(default_factory=Treatment, description="For date features.")

@@ -1,0 +1,46 @@
+"""The metrics that a spec can name. `specnet.evaluation` computes them."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import BeforeValidator
+
+from specnet.spec.base import plain_name
+
+NumberMetric = Literal["rmse", "mae", "r2", "mse", "mape"]
+CategoryMetric = Literal[
+    "accuracy", "log_loss", "f1", "auc", "precision", "recall", "balanced_accuracy"
+]
+ThresholdMetric = Literal["accuracy", "f1", "balanced_accuracy"]
+
+SUITED: dict[str, tuple[str, ...]] = {
+    "number": ("loss", *get_args(NumberMetric)),
+    "category": ("loss", *get_args(CategoryMetric)),
+}
+ALWAYS_SCORED = {
+    "number": ("loss", "rmse", "mae", "r2"),
+    "category": ("loss", "accuracy", "log_loss", "f1", "auc"),
+}
+LOWER_IS_BETTER = {"loss", "rmse", "mae", "mse", "mape", "log_loss"}
+
+KERAS_NAMES = {
+    "root_mean_squared_error": "rmse",
+    "mean_absolute_error": "mae",
+    "mean_squared_error": "mse",
+    "mean_absolute_percentage_error": "mape",
+    "r2_score": "r2",
+    "f1_score": "f1",
+    "acc": "accuracy",
+    "binary_accuracy": "accuracy",
+    "categorical_accuracy": "accuracy",
+    "sparse_categorical_accuracy": "accuracy",
+}
+_SPELLINGS = {plain_name(name): name for names in SUITED.values() for name in names} | {
+    plain_name(spelling): name for spelling, name in KERAS_NAMES.items()
+}
+
+
+def _usual_name(name: object) -> object:
+    return _SPELLINGS.get(plain_name(name), name) if isinstance(name, str) else name
+
+
+Metric = Annotated[Literal["loss", NumberMetric, CategoryMetric], BeforeValidator(_usual_name)]
