@@ -1,0 +1,1 @@
+"""Reading a table from any source, typing its columns, describing it and splitting it."""

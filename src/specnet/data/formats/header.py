@@ -1,0 +1,150 @@
+"""Finding the header among a sheet's first rows, below any titles."""
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from specnet.data.dates import looks_like_date
+from specnet.data.names import tidy_names
+from specnet.data.numbers import is_gap, is_number, parse_number
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted, quoted
+from specnet.spec.data import Reading
+
+SAMPLE_ROWS = 100
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    unnamed: frozenset[str]
+    first_data_row: int
+    """A position among the sampled rows."""
+    titles: int
+    """How many of the sampled rows come before the table."""
+    detected: dict[str, Any]
+    notices: list[str]
+
+
+def find_header(rows: list[Row], reading: Reading, label: str) -> Header:
+    """`rows` are the first after any `skip_rows`."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise errors.NOTHING_TO_LEARN.error(
+            f"{label} is empty", "check the path, `sheet` and `skip_rows`", ("data",)
+        )
+    body = [rows[at] for at in filled[len(filled) // 2 :]][:20]
+    measured = _measured_columns(body)
+    start = (
+        filled[0] if reading.skip_rows is not None else _after_titles(rows, filled, body, measured)
+    )
+    below = [rows[at] for at in filled if at > start][:5]
+    notices = []
+    if titles := [rows[at] for at in filled if at < start]:
+        first = next(cell for cell in titles[0] if cell)
+        notices.append(
+            f"{label}: skipped {counted(len(titles), 'title row')}, from {quoted(first)}"
+        )
+
+    header, end = rows[start], start + 1
+    if reading.names is not None:
+        if _words_over(measured, header):
+            notices.append(f"{label}: `names` replaces the header")
+        else:
+            end = start
+        header = reading.names
+    elif _is_data(header, below, measured):
+        header, end = [""] * len(header), start
+        notices.append(f"{label} has no header, so its columns are column_1 and so on")
+    elif below and _continues_header(below[0], measured):
+        header, end = _joined(header, below[0]), filled[filled.index(start) + 1] + 1
+        notices.append(f"{label}: the row below the header holds words, so it counts as header")
+    names, unnamed = tidy_names(_fitted(header, body))
+    detected = {"names": names} if end == start and reading.names is None else {}
+    return Header(names, unnamed, end, start, detected, notices)
+
+
+def _measured_columns(body: list[Row]) -> set[int]:
+    """The columns that hold mostly numbers or dates."""
+    columns = itertools.zip_longest(*body, fillvalue="")
+    cells = ([cell for cell in column if not is_gap(cell)] for column in columns)
+    return {at for at, some in enumerate(cells) if sum(map(_is_measure, some)) * 2 > len(some)}
+
+
+def _is_measure(cell: str) -> bool:
+    return is_number(cell) or looks_like_date(cell)
+
+
+def _words_over(measured: set[int], row: Row) -> int:
+    cells = [cell for at, cell in enumerate(row) if at in measured]
+    return sum(not is_gap(cell) and not _is_measure(cell) for cell in cells)
+
+
+def _after_titles(rows: list[Row], filled: list[int], body: list[Row], measured: set[int]) -> int:
+    used = {at for row in body for at, cell in enumerate(row) if cell}
+    for at, following in itertools.pairwise(filled):
+        row, below = rows[at], rows[following]
+        cells = {position for position, cell in enumerate(row) if cell}
+        # A header may leave its first column unnamed, as pandas and R do.
+        is_full = len(cells) >= len(used) or cells == used - {0}
+        is_short = len(cells) * 2 <= len(used) and (not is_full or len(row) < len(below))
+        is_outdone = sum(map(bool, below)) > len(cells) and (
+            0 < len(measured) == _words_over(measured, below)
+            or (following > at + 1 and not is_full)
+        )
+        is_comment = row[0].startswith("# ") and len(row) != len(below)
+        if not (is_short or is_outdone or is_comment):
+            return at
+    return filled[-1] if len(filled) == 1 else filled[0]
+
+
+def _is_data(row: Row, below: list[Row], measured: set[int]) -> bool:
+    """Whether the first row is like the rest. Years, or 0, 1, 2 and so on, are a header."""
+    cells = [cell for at, cell in enumerate(row) if at in measured and not is_gap(cell)]
+    if not cells or _words_over(measured, row):
+        return False
+    if not below:
+        return all(_is_measure(cell) for cell in row if cell)
+    are_years = all(
+        cell.isdigit() and cell[:2] in ("19", "20") and len(cell) == 4 for cell in cells
+    )
+    if len(cells) < 2 or not _rises(row, measured):
+        return not (
+            len(cells) > 1 and all(map(looks_like_date, cells)) and _are_numbers(below[0], measured)
+        )
+    counts_up = cells == [str(number) for number in range(len(row))]
+    return not (are_years or counts_up) and any(_rises(other, measured) for other in below)
+
+
+def _are_numbers(row: Row, measured: set[int]) -> bool:
+    return all(is_number(cell) or is_gap(cell) for at, cell in enumerate(row) if at in measured)
+
+
+def _rises(row: Row, measured: set[int]) -> bool:
+    parsed = [parse_number(cell) for at, cell in enumerate(row) if at in measured and cell]
+    return all(a is not None and b is not None and a < b for a, b in itertools.pairwise(parsed))
+
+
+def _continues_header(row: Row, measured: set[int]) -> bool:
+    """Whether the row holds units or the lower half of the names."""
+    has_digits = any(cell[:1].isdigit() or _is_measure(cell) for cell in row)
+    return _words_over(measured, row) >= 2 and not has_digits
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    counts = Counter(upper)
+    return [
+        name if name and counts[name] == 1 else f"{name} {more}".strip()
+        for name, more in itertools.zip_longest(upper, lower, fillvalue="")
+    ]
+
+
+def _fitted(header: Row, body: list[Row]) -> Row:
+    """The header at the rows' width, if only blank fields at the end differ."""
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    if any(header[width:]) or any(any(row[len(header) :]) for row in body):
+        return header
+    return (header + [""] * width)[:width]

@@ -1,0 +1,82 @@
+"""Levels: the one spelling that stands for all the ways of typing a category's value."""
+
+import datetime
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.data.table import Decimal
+
+_DECIMAL_NUMBER = {
+    mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))\{mark}([0-9]*[1-9]|)0*") for mark in ".,"
+}
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
+_TRUTH = {"true": True, "false": False}
+
+
+def text_of(value: Any) -> str:
+    """A typed value as a clean CSV file would spell it. A gap is a blank."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()  # A lone surrogate is not text.
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return json.dumps(value, default=str) if isinstance(value, dict | list) else str(value)
+
+
+def as_text(cells: pa.Array) -> pa.Array:
+    if pa.types.is_string(cells.type):
+        return cells
+    if pa.types.is_integer(cells.type) or pa.types.is_large_string(cells.type):
+        return cells.cast(pa.string())
+    coded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
+    is_single = pa.types.is_float32(coded.dictionary.type)
+    values = coded.dictionary.to_numpy(False) if is_single else coded.dictionary.to_pylist()
+    return text_array(values).take(coded.indices)
+
+
+def text_array(values: Iterable[Any]) -> pa.Array:
+    return pa.array([text_of(value) or None for value in values], pa.string())
+
+
+def level_of(text: str, decimal: Decimal = ".") -> str:
+    """Trimmed and normalised, with `1.0` the same as `1`. A blank is a gap."""
+    level = text.strip()
+    if not level.isascii():
+        level = unicodedata.normalize("NFC", level).replace("\xa0", " ")
+    if decimal in level and (number := _DECIMAL_NUMBER[decimal].fullmatch(level)):
+        return f"{number[1]}.{number[2]}".removesuffix(".")
+    return level
+
+
+def are_numbers(levels: Iterable[str]) -> bool:
+    return all(_PLAIN_NUMBER.fullmatch(level) for level in levels)
+
+
+def in_order(levels: Iterable[str]) -> list[str]:
+    """Sorted: by value if all are numbers, else as text."""
+    ordered = sorted(levels)
+    return sorted(ordered, key=float) if are_numbers(ordered) else ordered
+
+
+def typed_labels(levels: Sequence[str]) -> np.ndarray:
+    """Labels as a program would want them back: numbers or booleans if all are, else text."""
+    if set(levels) == {"False", "True"}:
+        return np.array([level == "True" for level in levels])
+    if are_numbers(levels):
+        return np.array(levels).astype(float if any("." in level for level in levels) else np.int64)
+    return np.array(levels, dtype=object)
+
+
+def truth_of(level: str) -> bool | None:
+    """Spreadsheets write TRUE, Python True and JSON true, for the same value."""
+    return _TRUTH.get(level.casefold())

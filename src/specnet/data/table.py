@@ -1,0 +1,100 @@
+"""A table before typing, as batches of cells, and after, as columns of values."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.diagnostics import Diagnostic
+from specnet.records.arrays import Floats, Rows
+from specnet.spec.base import ColumnType
+
+Decimal = Literal[".", ","]
+Place = Callable[[int], str]
+"""Says where a row, counted from 0, stands in its source: "line 12 of sales.csv"."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some rows of every column: text, or the typed values of a format that has types."""
+
+    arrays: list[pa.Array]
+    place: Place
+    decimals: tuple[Decimal, ...] = (".", ",")
+    """The decimal marks to try, the file's own first."""
+    is_ambiguous: bool = False
+    """Whether nothing in the file shows which of the two marks is its own."""
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+
+@dataclass(frozen=True)
+class Cells:
+    """An open table. Its batches can be read once."""
+
+    label: str
+    names: list[str]
+    batches: Iterator[Batch]
+    estimated_rows: int
+    detected: dict[str, Any] = field(default_factory=dict)
+    """The reading options that were worked out and that are not the usual ones."""
+    notices: list[str] = field(default_factory=list)
+    unnamed: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Column:
+    """Numbers, seconds since 1970, or positions in `levels`. NaN is a gap."""
+
+    name: str
+    type: ColumnType
+    values: Floats
+    levels: tuple[str, ...] = ()
+    format: str | None = None
+    problem: Diagnostic | None = None
+    """Why the column cannot be used as it is. The cells at fault are gaps."""
+    strays: tuple[str, ...] = ()
+    """Some of the different cells that do not fit the type."""
+
+    def observed(self, rows: Rows | slice = slice(None)) -> Floats:
+        values = self.values[rows]
+        gaps = np.isnan(values)
+        return values[~gaps] if gaps.any() else values
+
+    def level_counts(self, rows: Rows | slice = slice(None)) -> Rows:
+        return np.bincount(self.observed(rows).astype(np.intp), minlength=len(self.levels))
+
+    def codes_in(self, levels: Sequence[str], rows: Rows | slice, absent: float) -> Floats:
+        """The rows' positions in another list of levels."""
+        position = {level: code for code, level in enumerate(levels)}
+        codes = np.array([*(position.get(level, absent) for level in self.levels), np.nan])
+        return codes[np.nan_to_num(self.values[rows], nan=-1).astype(np.intp)]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns that were asked for, typed, and the names of all."""
+
+    label: str
+    names: list[str]
+    row_count: int
+    columns: list[Column]
+    verbatim: dict[str, pa.ChunkedArray]
+    """Columns kept as they were typed, such as ids."""
+    place: Place
+    detected: dict[str, Any]
+    notices: list[str]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def __getitem__(self, name: str) -> Column:
+        return self._by_name[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name

@@ -1,0 +1,214 @@
+"""From batches of cells to a typed table, without ever holding all the text."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.data import dates, numbers, values
+from specnet.data.inference import infer_type
+from specnet.data.levels import as_text, in_order, level_of, text_of
+from specnet.data.memory import require_memory
+from specnet.data.table import Batch, Cells, Column, Place, Table
+from specnet.data.values import Markers, Stray
+from specnet.diagnostics import Diagnostic, errors
+from specnet.diagnostics.wording import counted, quoted
+from specnet.records.arrays import Floats, Mask
+from specnet.spec.base import ColumnType
+
+SAMPLE_ROWS = 20_000
+"""A column's type is inferred from this many rows, so that every format gives the same answer."""
+
+_SAMPLE_CELLS = 5_000_000
+_KEPT_STRAYS = 1000
+_BYTES_PER_CELL = 12
+"""A float64 in the table, and a float32 once encoded."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is wanted of a column."""
+
+    type: ColumnType | None = None
+    markers: Markers = field(default_factory=Markers)
+    format: str | None = None
+    typed: bool = True
+    verbatim: bool = False
+
+
+def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: Request()) -> Table:
+    requests = [request_for(name) for name in cells.names]
+    wanted = [at for at, request in enumerate(requests) if request.typed]
+    require_memory(
+        cells.estimated_rows * len(wanted) * _BYTES_PER_CELL,
+        f"{cells.label}, with about {cells.estimated_rows:,} rows of {len(wanted):,} columns,",
+        "use fewer rows, or ignore some columns",
+        ("data",),
+    )
+    sample_rows = min(SAMPLE_ROWS, _SAMPLE_CELLS // len(cells.names))
+    head = _first_batches(cells.batches, sample_rows)
+    verbatim: dict[int, list[pa.Array]] = {
+        at: [] for at, request in enumerate(requests) if request.verbatim
+    }
+    places = _Places()
+    builders = {at: _Builder(cells.names[at], requests[at]) for at in wanted}
+    # Arrow lets go of the interpreter's lock, so columns are typed side by side.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        list(pool.map(lambda at: builders[at].decide(head, at, sample_rows), wanted))
+        shares = [wanted[start :: pa.cpu_count()] for start in range(pa.cpu_count())]
+        for batch in itertools.chain(head, cells.batches):
+            places.add(batch)
+            for at, chunks in verbatim.items():
+                chunks.append(as_text(batch.arrays[at]))
+            list(pool.map(_add_share, itertools.repeat((builders, batch)), shares))
+    columns = [builders.pop(at).finish(places) for at in wanted]
+    empty = {c.name for c in columns if c.name in cells.unnamed and not c.observed().size}
+    return Table(
+        label=cells.label,
+        names=[name for name in cells.names if name not in empty],
+        row_count=places.row_count,
+        columns=[column for column in columns if column.name not in empty],
+        verbatim={
+            cells.names[at]: pa.chunked_array(chunks, pa.string())
+            for at, chunks in verbatim.items()
+        },
+        place=places,
+        detected=cells.detected,
+        notices=cells.notices,
+    )
+
+
+def as_category(column: Column) -> Column:
+    """A number column as the category of its different values."""
+    different = np.unique(column.observed())
+    codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
+    return replace(column, type="category", values=codes, levels=tuple(map(text_of, different)))
+
+
+def _first_batches(batches: Iterator[Batch], rows: int) -> list[Batch]:
+    head: list[Batch] = []
+    while sum(map(len, head)) < rows and (batch := next(batches, None)) is not None:
+        head.append(batch)
+    return head
+
+
+def _add_share(work: "tuple[dict[int, _Builder], Batch]", share: list[int]) -> None:
+    builders, batch = work
+    for at in share:
+        builders[at].add(batch.arrays[at], batch)
+
+
+class _Places:
+    """Where each row of the whole table stands in its source."""
+
+    def __init__(self) -> None:
+        self.row_count = 0
+        self._starts: list[int] = []
+        self._places: list[Place] = []
+
+    def add(self, batch: Batch) -> None:
+        self._starts.append(self.row_count)
+        self._places.append(batch.place)
+        self.row_count += len(batch)
+
+    def __call__(self, row: int) -> str:
+        at = bisect.bisect_right(self._starts, row) - 1
+        return self._places[at](row - self._starts[at])
+
+
+class _Builder:
+    """Gathers one column. Numbers are parsed as they come; text is coded, and read at the end."""
+
+    def __init__(self, name: str, request: Request) -> None:
+        self._name, self._request = name, request
+        self._type = request.type or ("date" if request.format else None)
+        self._values = bytearray()  # It grows in place, where joining arrays would need a copy.
+        self._codes: dict[str, int] = {}
+        self._strays: list[Stray] = []
+        self._stray_count = 0
+        self._is_typed_date = False
+
+    def decide(self, head: list[Batch], at: int, rows: int) -> None:
+        samples = [batch.arrays[at][:rows] for batch in head]
+        self._is_typed_date = bool(samples) and all(map(values.is_temporal, samples))
+        if self._type is None and samples:
+            if len({sample.type for sample in samples}) > 1:
+                samples = [as_text(sample) for sample in samples]
+            sample = pa.concat_arrays(samples)[:rows]
+            self._type = infer_type(sample, head[0].decimals, self._request.markers)
+
+    def add(self, cells: pa.Array, batch: Batch) -> None:
+        markers = self._request.markers
+        if self._type is None and cells.null_count < len(cells):
+            self._type = infer_type(cells, batch.decimals, markers)
+        strays: Mask | None = None
+        if self._type is None:
+            parsed = np.full(len(cells), np.nan)
+        elif self._type == "number":
+            parsed, strays = values.number_values(self._name, cells, batch, markers)
+        elif self._type == "date" and self._is_typed_date:
+            parsed, strays = values.date_values(cells, dates.ISO, markers)
+        else:
+            parsed = self._coded(cells, batch)
+        if strays is not None:
+            room = _KEPT_STRAYS - len(self._strays)
+            self._strays += values.strays_in(cells, strays, batch.place, room)
+            self._stray_count += int(strays.sum())
+        self._values += np.ascontiguousarray(parsed).data
+
+    def _coded(self, cells: pa.Array, batch: Batch) -> Floats:
+        texts, positions = numbers.distinct(as_text(cells))
+        gaps, codes = self._request.markers.texts, self._codes
+        levels = [level_of(text, batch.decimals[0]) for text in texts]
+        coded = [codes.setdefault(x, len(codes)) if x and x not in gaps else np.nan for x in levels]
+        return np.array(coded, dtype=float)[positions]
+
+    def finish(self, place: Place) -> Column:
+        column = Column(self._name, self._type or "number", np.frombuffer(self._values))
+        if column.type == "category":
+            unsorted = replace(column, levels=tuple(self._codes))
+            levels = tuple(in_order(self._codes))
+            column.values[:] = unsorted.codes_in(levels, slice(None), np.nan)
+            return replace(column, levels=levels)
+        if column.type == "date" and not self._is_typed_date:
+            return self._read_dates(column, place)
+        help = 'mend the cells, list gap markers in `missing_values`, or set type = "category"'
+        return self._with_strays(column, f"{column.type}s", help)
+
+    def _read_dates(self, column: Column, place: Place) -> Column:
+        texts, given = list(self._codes), self._request.format
+        formats = [given] if given else dates.best_formats(texts, compact=True) or [dates.ISO]
+        seconds, failed = dates.parse_dates(texts, formats[0])
+        codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+        rows = np.flatnonzero(np.isin(codes, failed))
+        self._strays = [
+            Stray(place, row, texts[codes[row]]) for row in rows[:_KEPT_STRAYS].tolist()
+        ]
+        self._stray_count = len(rows)
+        column.values[:] = np.append(seconds, np.nan)[codes]
+        column = replace(column, format=formats[0])
+        if len(formats) > 1 and not failed:
+            return replace(column, problem=_ambiguity(self._name, texts, formats))
+        help = "mend the cells, list gap markers in `missing_values`, or give the dates' `format`"
+        return self._with_strays(column, f"dates written as {formats[0]}", help)
+
+    def _with_strays(self, column: Column, kind: str, help: str) -> Column:
+        if not self._strays:
+            return column
+        problem = values.stray_problem(self._name, kind, self._strays, self._stray_count, help)
+        different = tuple(dict.fromkeys(stray.text for stray in self._strays))
+        return replace(column, problem=problem, strays=different)
+
+
+def _ambiguity(name: str, texts: list[str], formats: list[str]) -> Diagnostic:
+    telling = (t for t in texts if len({dates.parse_date(t, format) for format in formats}) > 1)
+    return errors.AMBIGUOUS(
+        f"the dates in {quoted(name)}, such as {quoted(next(telling, texts[0]))}, are ambiguous: "
+        f"all {counted(len(texts), 'value')} fit both day-first and month-first",
+        f'give this column format = "{formats[0]}" or format = "{formats[1]}"',
+        ("columns", name),
+    )
