@@ -1,0 +1,146 @@
+"""Fitting each feature's gap rule and encoding on the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from specnet.compiler.columns import gap_markers
+from specnet.compiler.entries import Entry
+from specnet.compiler.prepare import Prepared
+from specnet.compiler.rows import gap_rule, value_in
+from specnet.data.levels import in_order, level_of, text_of
+from specnet.data.table import Column
+from specnet.diagnostics import Key, errors
+from specnet.diagnostics.wording import listed, quoted
+from specnet.encoding import categories
+from specnet.encoding.numbers import Chains, fit_number
+from specnet.encoding.primitives import step
+from specnet.records.arrays import Floats
+from specnet.records.plan import Feature, Slot
+from specnet.spec import columns as choices
+from specnet.spec.columns import ColumnChoice
+
+_USUAL_ENCODINGS = {
+    "number": choices.Standard,
+    "category": choices.OneHot,
+    "date": choices.Calendar,
+}
+
+
+@dataclass(frozen=True)
+class Use:
+    """A feature on its way into one input, with the encoding that it has there."""
+
+    input: str
+    encoding: ColumnChoice
+    key: Key
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A use's slots. With `embedding`, its rows and size, the one slot picks a row."""
+
+    input: str
+    slots: list[Slot]
+    embedding: tuple[int, int] | None = None
+
+
+def written_encoding(prepared: Prepared, column: Column) -> tuple[ColumnChoice | None, Key]:
+    """What the spec gives this feature, and where. One that does not suit it gives way."""
+    entry = prepared.entries[column.name]
+    default = getattr(prepared.spec.defaults, column.type).encoding
+    candidates = [
+        (entry.settings.encoding, entry.key("encoding")),
+        (default, ("defaults", column.type, "encoding")),
+    ]
+    suited = ((choice, key) for choice, key in candidates if choice and column.type in choice.suits)
+    return next(suited, (None, entry.key()))
+
+
+def usual_use(prepared: Prepared, column: Column, input: str) -> Use:
+    encoding, key = written_encoding(prepared, column)
+    return Use(input, encoding or _USUAL_ENCODINGS[column.type](), key)
+
+
+def fit_feature(
+    prepared: Prepared, column: Column, uses: Sequence[Use]
+) -> tuple[Feature, list[Encoded]]:
+    entry = prepared.entries[column.name]
+    rule, values = gap_rule(prepared.spec, entry, column), column.values[prepared.parts.train]
+    gaps = np.isnan(values)
+    feature = Feature(
+        name=column.name,
+        type=column.type,
+        encoding=", ".join(dict.fromkeys(use.encoding.type for use in uses)),
+        format=column.format,
+        missing_values=gap_markers(prepared.spec, entry),
+        missing=rule.type,
+        had_gaps=bool(gaps.any()),
+    )
+    if column.type == "category":
+        levels = _levels(column, values[~gaps], int(gaps.sum()), rule, uses)
+        encoded = [_encode_category(column.name, levels, use) for use in uses]
+        return feature.model_copy(update={"levels": levels.names}), encoded
+    observed = values[~gaps] if feature.had_gaps else values
+    low, typical, high = np.quantile(observed, [0, 0.5, 1]).tolist() if observed.size else (0, 0, 0)
+    filler = _filler(column, entry, rule, observed, typical)
+    values[gaps] = filler
+    flag: Chains = {" (gap)": (step("is_gap"),)} if feature.had_gaps and observed.size else {}
+    encoded = []
+    for use in uses:
+        chains = fit_number(use.encoding, values)
+        filled = {label: (step("fill", filler), *steps) for label, steps in chains.items()}
+        encoded.append(Encoded(use.input, _slots(column.name, filled | flag)))
+    extent = {"low": float(low), "typical": float(typical), "high": float(high)}
+    return feature.model_copy(update=extent), encoded
+
+
+def _filler(
+    column: Column, entry: Entry, rule: ColumnChoice, observed: Floats, median: float
+) -> float:
+    if isinstance(rule, choices.ConstantFill):
+        return value_in(column, rule.value, entry.key("missing"))
+    return float(observed.mean()) if isinstance(rule, choices.Mean) and observed.size else median
+
+
+def _levels(
+    column: Column, codes: Floats, gaps: int, rule: ColumnChoice, uses: Sequence[Use]
+) -> categories.Levels:
+    found = np.bincount(codes.astype(np.intp), minlength=len(column.levels)).tolist()
+    counts = {level: count for level, count in zip(column.levels, found, strict=True) if count}
+    for use in uses:
+        counts = dict.fromkeys(_order(use) or [], 0) | counts
+    ordered = in_order(counts)
+    ranks = np.argsort([-counts[level] for level in ordered], kind="stable").astype(np.intp)
+    names = tuple(ordered[rank] for rank in ranks)
+    by_code = np.array([counts[name] for name in names], dtype=np.intp)
+    return categories.Levels(names, by_code, ranks, gaps, isinstance(rule, choices.OwnLevel))
+
+
+def _order(use: Use) -> list[str] | None:
+    order = getattr(use.encoding, "order", None)
+    return [level_of(text_of(level)) for level in order] if order else None
+
+
+def _encode_category(name: str, levels: categories.Levels, use: Use) -> Encoded:
+    encoding = use.encoding
+    if isinstance(encoding, choices.OneHot):
+        return Encoded(use.input, _slots(name, categories.fit_one_hot(encoding, levels)))
+    if isinstance(encoding, choices.Embedded):
+        steps, rows = categories.fit_embedding(encoding, levels)
+        size = encoding.size or min(32, round(1.6 * rows**0.56))
+        return Encoded(use.input, _slots(name, {"": steps}), (rows, size))
+    assert isinstance(encoding, choices.Ordinal)
+    order = _order(use)
+    if order and (absent := sorted(set(levels.names) - set(order))):
+        raise errors.BAD_VALUE.error(
+            f"`order` leaves out {listed(absent)}, which {quoted(name)} holds",
+            "list every level, lowest first",
+            (*use.key, "order"),
+        )
+    return Encoded(use.input, _slots(name, categories.fit_ordinal(encoding, levels, order)))
+
+
+def _slots(name: str, chains: Chains) -> list[Slot]:
+    return [Slot(column=name, label=name + suffix, steps=steps) for suffix, steps in chains.items()]

@@ -1,0 +1,135 @@
+"""`[split]` applied to the rows in use."""
+
+import datetime
+from dataclasses import dataclass
+
+import numpy as np
+
+from specnet.compiler.columns import split_column
+from specnet.compiler.rows import value_in
+from specnet.data.split import Method, Splitter
+from specnet.data.table import Column, Table
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted, quoted
+from specnet.records.arrays import Fold, Parts, Rows
+from specnet.spec.root import Spec
+
+_TEST, _VALIDATION, _OUTER = range(3)
+"""Salts, so that each cut is shuffled on its own."""
+
+_PART_NAMES = ("train", "validation", "test")
+_TIME_FOLD_SHARE = 0.05
+"""By time, members train on all the rows before their own, so each holds back only a little."""
+
+
+@dataclass(frozen=True)
+class Turns:
+    """Members that take turns at validation: each holds out one of `folds` equal shares."""
+
+    members: int
+    folds: int
+
+
+class Division:
+    """A spec's way of parting the rows of its table."""
+
+    def __init__(self, spec: Spec, table: Table, targets: list[Column]) -> None:
+        self._split, self._table = spec.split, table
+        by = split_column(spec, table.names)
+        self._by = None if by is None else table[by]
+        classes = next((target for target in targets if target.type == "category"), None)
+        usual: Method = "stratified" if classes else "random"
+        self.method = spec.split.method or usual
+        if self.method == "stratified" and classes is None:
+            message = "a stratified split needs a category target"
+            raise errors.BAD_SPLIT.error(message, 'use method = "random"', ("split", "method"))
+        if self.method == "time" and self._by and self._by.type == "category":
+            message = f"{quoted(by)} holds neither dates nor numbers, so it has no order in time"
+            raise errors.BAD_SPLIT.error(message, 'give it type = "date"', ("split", "by"))
+        # A column gives only the parts that it names; any further cut is made in the usual way.
+        method = usual if self.method == "column" else self.method
+        keys = classes if method == "stratified" else self._by if method != "random" else None
+        self._splitter = Splitter(method, spec.split.seed, keys.values if keys else None)
+
+    def set_test_aside(self, rows: Rows) -> tuple[Rows, Rows]:
+        """The rows to fit with, and the test rows."""
+        test = self._split.test
+        if self._by:
+            self._refuse_unplaced(self._by, rows)
+        if self.method == "column":
+            is_test = self._in_part("test", rows)
+        elif isinstance(test, datetime.date) and self._by:
+            is_test = self._by.values[rows] >= value_in(self._by, test, ("split", "test"))
+        else:
+            is_test = np.zeros(len(rows), dtype=bool)
+            is_test[self._splitter.hold_out(rows, float(str(test)), _TEST)[1]] = True
+        if is_test.all():
+            raise self._empty("training", "test", len(rows))
+        if test and not is_test.any() and self.method != "column":
+            raise self._empty("test", "test", len(rows))
+        return rows[~is_test], rows[is_test]
+
+    def parts(self, fitting: Rows, test: Rows, turns: Turns | None) -> Parts:
+        members, share = turns.members if turns else 1, self._split.validation
+        marked = self._in_part("validation", fitting) if self.method == "column" else None
+        if marked is not None and (marked.any() or not (turns or self._split.says("validation"))):
+            folds = [Fold(np.flatnonzero(~marked), np.flatnonzero(marked))]
+        elif turns and share:
+            folds = self._turns(fitting, turns)
+        else:
+            folds = [Fold(*self._splitter.hold_out(fitting, share, _VALIDATION))]
+            if share and not folds[0].validation.size:
+                raise self._empty("validation", "validation", len(fitting))
+        if not all(fold.train.size for fold in folds):
+            raise self._empty("training", "validation", len(fitting))
+        return Parts(fitting, test, tuple(folds[at % len(folds)] for at in range(members)))
+
+    def outer_folds(self, fitting: Rows, count: int) -> list[Fold]:
+        """Folds for cross-validation."""
+        folds = self._splitter.folds(fitting, count, _OUTER) if count <= len(fitting) else []
+        if len(folds) < count or not all(f.train.size and f.validation.size for f in folds):
+            raise errors.BAD_SPLIT.error(
+                f"{counted(len(fitting), 'row')} cannot make {count} {self.method} folds",
+                "ask for fewer folds",
+                ("split",),
+            )
+        return folds
+
+    def _turns(self, fitting: Rows, turns: Turns) -> list[Fold]:
+        count = turns.folds
+        if self.method == "time":
+            count = max(count, round(1 / _TIME_FOLD_SHARE))
+        if self._split.says("validation"):
+            count = max(2, round(1 / self._split.validation))
+        folds = self._splitter.folds(fitting, min(count, len(fitting)), _VALIDATION)
+        folds = folds[::-1] if self.method == "time" else folds
+        usable = [fold for fold in folds if fold.train.size and fold.validation.size]
+        if not usable:
+            raise self._empty("validation", "validation", len(fitting))
+        return usable[: turns.members]
+
+    def _in_part(self, part: str, rows: Rows) -> np.ndarray:
+        assert self._by is not None
+        codes = [code for code, level in enumerate(self._by.levels) if level.casefold() == part]
+        return np.isin(self._by.values[rows], codes)
+
+    def _refuse_unplaced(self, by: Column, rows: Rows) -> None:
+        unplaced = np.isnan(by.values[rows])
+        if self.method == "column":
+            unplaced = ~np.any([self._in_part(part, rows) for part in _PART_NAMES], axis=0)
+        if unplaced.any():
+            row = int(rows[unplaced.argmax()])
+            value = "blank" if np.isnan(by.values[row]) else quoted(by.levels[int(by.values[row])])
+            wanted = '"train", "validation" or "test"' if self.method == "column" else "a value"
+            raise errors.BAD_SPLIT.error(
+                f"{quoted(by.name)} is {value} on {self._table.place(row)}, so that row has no part",
+                f"give each row {wanted}, or leave such rows out with `keep`",
+                ("split", "by"),
+            )
+
+    def _empty(self, part: str, key: str, count: int) -> Exception:
+        return errors.BAD_SPLIT.error(
+            f"a {self.method} split of {counted(count, 'row')} leaves no {part} rows",
+            f"use more rows or groups, or change `{key}`, which may be 0",
+            ("split", key),
+        )

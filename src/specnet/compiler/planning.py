@@ -1,0 +1,180 @@
+"""The compiler's second half: fitting the encodings and laying out the network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from specnet.compiler.auto import AutoFrontEnd
+from specnet.compiler.features import Encoded, Use, fit_feature
+from specnet.compiler.monitors import Score
+from specnet.compiler.outputs import Tie, unsuited_metrics
+from specnet.compiler.prepare import Prepared
+from specnet.compiler.schedule import class_weights, settle_callbacks
+from specnet.compiler.targets import fit_target
+from specnet.compiler.written import WrittenFrontEnd
+from specnet.data.memory import require_memory
+from specnet.diagnostics import Problems, errors
+from specnet.diagnostics.wording import counted, quoted
+from specnet.records.arrays import Floats, Rows
+from specnet.records.plan import (
+    UNSEEN,
+    ColumnPlan,
+    Feature,
+    Member,
+    Plan,
+    RowCounts,
+    Schedule,
+    Target,
+)
+from specnet.spec import limits
+from specnet.spec.model import Auto
+
+_COPIES_OF_WEIGHTS = 10
+"""Weights, gradients, the optimiser's state, the best epoch, checkpoints and the saved models."""
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A Plan, with the rows that it was made from."""
+
+    plan: Plan
+    prepared: Prepared
+
+    def values(self, column: ColumnPlan, rows: Rows) -> Floats:
+        """A column's values, with a category in the Plan's own codes."""
+        source = self.prepared.table[column.name]
+        if column.type == "category":
+            return source.codes_in(column.levels, rows, UNSEEN)
+        return source.values[rows]
+
+    def features(self, rows: Rows) -> Floats:
+        return np.stack([self.values(feature, rows) for feature in self.plan.features]).T
+
+    def truths(self, rows: Rows) -> dict[str, Floats]:
+        return {target.name: self.values(target, rows) for target in self.plan.targets}
+
+    def notices(self) -> list[str]:
+        """What the reader worked out, the rows left out, and levels that only validation has."""
+        notices = list(self.prepared.table.notices)
+        notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
+        for feature in self.plan.features:
+            codes = self.values(feature, self.prepared.parts.validation) if feature.levels else []
+            if unseen := np.count_nonzero(np.equal(codes, UNSEEN)):
+                where = counted(unseen, "validation row")
+                notices.append(
+                    f"{quoted(feature.name)} has a level that training never sees, in {where}"
+                )
+        return notices
+
+
+def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compiled:
+    spec, parts, problems = prepared.spec, prepared.parts, Problems()
+    types = {column.name: column.type for column in prepared.columns("target")}
+    problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
+    callbacks, watched = settle_callbacks(prepared, problems)
+    watched += [also_follow] if also_follow else []
+    with problems.gathering():
+        _check_weights(prepared)
+        model = spec.model
+        front = (
+            AutoFrontEnd(prepared, model)
+            if isinstance(model, Auto)
+            else WrittenFrontEnd(prepared, model)
+        )
+        ties = front.ties()
+        targets = _fit_targets(prepared, ties, watched)
+        features, encoded = _fit_features(prepared, front.uses())
+        weights = {}
+        with problems.gathering():
+            weights = class_weights(prepared, targets)
+        network = front.network(encoded, ties, targets)
+        schedule = Schedule(
+            optimizer=spec.train.optimizer,
+            epochs=spec.train.epochs,
+            batch_size=spec.train.batch_size,
+            callbacks=tuple(callbacks),
+            class_weights=weights,
+        )
+        plan = Plan(
+            name=spec.name,
+            features=features,
+            targets=tuple(targets[name] for name in types),
+            ids=tuple(prepared.named("id")),
+            weight=next(iter(prepared.named("weight")), None),
+            reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
+            network=network,
+            schedule=front.schedule(schedule) if isinstance(front, AutoFrontEnd) else schedule,
+            members=tuple(
+                Member(
+                    seed=_member_seed(spec.seed, at),
+                    train_rows=len(f.train),
+                    validation_rows=len(f.validation),
+                )
+                for at, f in enumerate(parts.folds)
+            ),
+            split_method=prepared.division.method,
+            rows=_row_counts(prepared),
+            left_out=prepared.left_out,
+        )
+        _check_size(plan, len(parts.fitting))
+    problems.raise_any()
+    return Compiled(plan, prepared)
+
+
+def _fit_targets(prepared: Prepared, ties: list[Tie], watched: list[Score]) -> dict[str, Target]:
+    problems, targets = Problems(), {}
+    for tie in ties:
+        for name in tie.targets:
+            monitored = [score.metric for score in watched if score.target == name]
+            wanted = [*prepared.spec.train.metrics, *tie.metrics, *monitored]
+            with problems.gathering():
+                targets[name] = fit_target(prepared, prepared.table[name], tie.loss, wanted)
+    problems.raise_any()
+    return targets
+
+
+def _fit_features(
+    prepared: Prepared, uses: dict[str, list[Use]]
+) -> tuple[tuple[Feature, ...], list[Encoded]]:
+    problems, features, encoded = Problems(), {}, []
+    for name, its_uses in uses.items():
+        with problems.gathering():
+            features[name], its_encoded = fit_feature(prepared, prepared.table[name], its_uses)
+            encoded += its_encoded
+    problems.raise_any()
+    return tuple(features[name] for name in prepared.named("feature")), encoded
+
+
+def _member_seed(seed: int, member: int) -> int:
+    return int(np.random.SeedSequence([seed, member]).generate_state(1)[0] >> 1)
+
+
+def _row_counts(prepared: Prepared) -> RowCounts:
+    """Where members take turns, the first member's, so that the three add up to the rows in use."""
+    first = prepared.parts.folds[0]
+    return RowCounts(
+        train=len(first.train), validation=len(first.validation), test=len(prepared.parts.test)
+    )
+
+
+def _check_weights(prepared: Prepared) -> None:
+    for column in prepared.columns("weight"):
+        if not column.values[prepared.parts.train].any():
+            message = f"the weight {quoted(column.name)} is zero in every training row"
+            raise errors.NOTHING_TO_LEARN.error(
+                message, "check it", prepared.entries[column.name].key()
+            )
+
+
+def _check_size(plan: Plan, rows: int) -> None:
+    network, at = plan.network, ("model", "layers")
+    help = "use fewer units or a smaller batch, and embeddings for columns with many levels"
+    if plan.parameters > limits.PARAMETERS:
+        message = f"the network has {plan.parameters:,} parameters, and the limit is {limits.PARAMETERS:,}"
+        raise errors.TOO_LARGE.error(message, help, at)
+    slots, units = len(network.slots), sum(node.width for node in network.nodes)
+    outputs = network.output_width
+    batch = max(min(plan.schedule.batch_size, rows), 256)
+    floats = plan.parameters * _COPIES_OF_WEIGHTS + 3 * batch * units + rows * (slots + 2 * outputs)
+    what = f"training {plan.parameters:,} parameters on {rows:,} rows of {slots:,} inputs"
+    require_memory(4 * floats, what, help, at)

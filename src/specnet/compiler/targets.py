@@ -1,0 +1,89 @@
+"""Fitting each target: its labels or scaling, and the metrics that score it."""
+
+from specnet.compiler.columns import gap_markers
+from specnet.compiler.entries import Entry
+from specnet.compiler.monitors import score_name
+from specnet.compiler.prepare import Prepared, require_variety
+from specnet.data.levels import in_order, text_of
+from specnet.data.table import Column
+from specnet.data.values import LevelCodes, Markers
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted, quoted, suggestion
+from specnet.encoding.numbers import SCALERS
+from specnet.records.plan import Target
+from specnet.spec import limits
+from specnet.spec.base import Cell
+from specnet.spec.losses import KerasLoss
+from specnet.spec.metrics import ALWAYS_SCORED, SUITED
+
+_ALWAYS_FOLLOWED = {"number": ("rmse", "mae"), "category": ("accuracy",)}
+
+
+def fit_target(
+    prepared: Prepared, column: Column, loss: KerasLoss | None, wanted: list[str]
+) -> Target:
+    """`wanted` holds the metrics that the spec names or monitors."""
+    entry, parts = prepared.entries[column.name], prepared.parts
+    require_variety(column, parts.train, entry, " in the training rows")
+    asked = [metric for metric in wanted if metric in SUITED[column.type]]
+    count = len(prepared.named("target"))
+    followed = {
+        score_name(column.name, metric, count): metric
+        for metric in (*_ALWAYS_FOLLOWED[column.type], *asked)
+    }
+    followed.pop("loss", None)  # With one target, training's own loss takes that name.
+    target = Target(
+        name=column.name,
+        type=column.type,
+        encoding="labels",
+        missing_values=gap_markers(prepared.spec, entry),
+        threshold=entry.settings.threshold,
+        metrics=tuple(dict.fromkeys([*ALWAYS_SCORED[column.type], *asked])),
+        followed=followed,
+    )
+    if column.type == "category":
+        return target.model_copy(update=_labels(prepared, column, entry))
+    written = entry.settings.encoding
+    usual = "none" if loss and loss.needs_own_units else "standard"
+    encoding = written.type if written and written.type in SCALERS else usual
+    steps = SCALERS[encoding](column.values[parts.train])
+    if any(one.kind == "affine" and not one.args[1] for one in steps):
+        message = f"the target {quoted(column.name)} varies too little to scale"
+        raise errors.NOTHING_TO_LEARN.error(message, "give it in smaller units", entry.key())
+    return target.model_copy(update={"encoding": encoding, "steps": steps})
+
+
+def label_code(labels: tuple[str, ...], written: Cell) -> int | None:
+    code = LevelCodes(labels, Markers()).code(text_of(written))
+    return int(code) if code >= 0 else None
+
+
+def _labels(prepared: Prepared, column: Column, entry: Entry) -> dict[str, object]:
+    counts = column.level_counts(prepared.labelled)
+    labels = tuple(in_order(x for x, count in zip(column.levels, counts, strict=True) if count))
+    name, settings = quoted(column.name), entry.settings
+    if len(labels) > limits.CLASSES:
+        raise errors.TOO_LARGE.error(
+            f"{name} has {len(labels):,} classes, and the limit is {limits.CLASSES:,}",
+            'if it holds numbers, give it type = "number"; otherwise merge rare classes',
+            entry.key(),
+        )
+    for setting in ("positive", "threshold"):
+        if settings.says(setting) and len(labels) != 2:
+            message = (
+                f"`{setting}` is for two classes, but {name} has {counted(len(labels), 'class')}"
+            )
+            raise errors.UNSUITED_SETTING.error(message, f"remove `{setting}`", entry.key(setting))
+    if isinstance(settings.threshold, str) and not prepared.parts.validation.size:
+        raise errors.BAD_SPLIT.error(
+            "a threshold is chosen on validation rows, and there are none",
+            "set `validation` under [split], or give the threshold as a number",
+            entry.key("threshold"),
+        )
+    positive = 1 if settings.positive is None else label_code(labels, settings.positive)
+    if positive is None:
+        message = f"{name} has no label {quoted(settings.positive)}"
+        raise errors.BAD_VALUE.error(
+            message, suggestion(settings.positive, labels), entry.key("positive")
+        )
+    return {"levels": labels, "positive": positive}

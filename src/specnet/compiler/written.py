@@ -1,0 +1,148 @@
+"""The front end for `sequential` and `functional` models."""
+
+from specnet.compiler import outputs, wiring
+from specnet.compiler.entries import unknown_column
+from specnet.compiler.features import Encoded, Use, usual_use
+from specnet.compiler.graph import Graph
+from specnet.compiler.outputs import Tie
+from specnet.compiler.prepare import Prepared
+from specnet.compiler.settings import unsuited_choice
+from specnet.compiler.wiring import FEATURES, Wired
+from specnet.data.names import Names
+from specnet.diagnostics import Key, Problems, errors
+from specnet.diagnostics.wording import listed, quoted
+from specnet.records.plan import Network, Output, Target
+from specnet.spec.columns import Role
+from specnet.spec.model import Functional, Sequential, Written
+
+
+class WrittenFrontEnd:
+    def __init__(self, prepared: Prepared, model: Written) -> None:
+        self._prepared, self._model = prepared, model
+        self._wired = {one.name: one for one in wiring.wire(model)}
+        self._names = Names(prepared.table.names)
+
+    def uses(self) -> dict[str, list[Use]]:
+        """For each feature, the inputs that it feeds."""
+        prepared, problems = self._prepared, Problems()
+        uses: dict[str, list[Use]] = {}
+        inputs = self._model.inputs if isinstance(self._model, Functional) else {}
+        for input, entry in inputs.items():
+            key = ("model", "inputs", input)
+            for name in self._resolve(entry.columns, "feature", (*key, "columns"), problems):
+                column, at = prepared.table[name], (*key, "encoding")
+                problems += unsuited_choice(entry.encoding, column.type, quoted(name), at)
+                use = (
+                    Use(input, entry.encoding, at)
+                    if entry.encoding
+                    else usual_use(prepared, column, input)
+                )
+                uses.setdefault(name, []).append(use)
+        problems.raise_any()
+        rest = [column for column in prepared.columns("feature") if column.name not in uses]
+        if rest and not any(FEATURES in one.sources for one in self._wired.values()):
+            raise errors.BAD_GRAPH.error(
+                f"no layer takes the input {quoted(FEATURES)}, which holds {listed(c.name for c in rest)}",
+                f'feed it to a layer with from = "{FEATURES}", or give those columns role = "ignore"',
+                ("model", "layers"),
+            )
+        return uses | {column.name: [usual_use(prepared, column, FEATURES)] for column in rest}
+
+    def ties(self) -> list[Tie]:
+        prepared, problems = self._prepared, Problems()
+        targets, loss = prepared.named("target"), prepared.spec.train.loss
+        if not isinstance(self._model, Functional) or not self._model.outputs:
+            [last] = wiring.output_names(self._model, list(self._wired.values()))
+            return [Tie(last, tuple(targets), loss)]
+        ties = []
+        for node, output in self._model.outputs.items():
+            key = ("model", "outputs", node)
+            names = self._resolve(output.targets, "target", (*key, "targets"), problems)
+            types = {name: prepared.table[name].type for name in names}
+            problems += (
+                outputs.unsuited_metrics(output.metrics, types, (*key, "metrics")) if names else []
+            )
+            loss_key = (*key, "loss") if output.loss else ("train", "loss")
+            metrics = tuple(output.metrics)
+            ties.append(
+                Tie(node, tuple(names), output.loss or loss, loss_key, output.loss_weight, metrics)
+            )
+        problems.raise_any()
+        for name in targets:
+            if (count := sum(name in tie.targets for tie in ties)) != 1:
+                message = f"{count or 'no'} outputs predict the target {quoted(name)}"
+                help = "list each target in exactly one output"
+                problems.append(errors.UNSUITED_OUTPUT(message, help, ("model", "outputs")))
+        problems.raise_any()
+        return ties
+
+    def network(
+        self, encoded: list[Encoded], ties: list[Tie], targets: dict[str, Target]
+    ) -> Network:
+        wired = list(self._wired.values())
+        inputs = wiring.input_names(self._model)
+        graph = Graph([*inputs, *self._wired])
+        entering = {}
+        for name in inputs:
+            if takers := [one for one in wired if name in one.sources]:
+                pieces = graph.add_features(name, [one for one in encoded if one.input == name])
+                if not pieces:
+                    message = (
+                        f"the input {quoted(name)} is empty: no feature with any values feeds it"
+                    )
+                    raise errors.BAD_GRAPH.error(
+                        message, "feed this layer from elsewhere", takers[0].key
+                    )
+                entering[name] = graph.joined(pieces)
+        shapes = wiring.shapes_of(
+            wired, {name: graph.shapes[node] for name, node in entering.items()}
+        )
+        for one in wired:
+            graph.add(
+                one.layer, *(entering.get(source, source) for source in one.sources), name=one.name
+            )
+        problems, tied = Problems(), []
+        for tie in ties:
+            with problems.gathering():
+                tied.append(
+                    self._output(tie, shapes[tie.node][-1], [targets[n] for n in tie.targets])
+                )
+        problems.raise_any()
+        if not any(
+            node.parameters for node in graph.nodes if node.layer.type != "batch_normalization"
+        ):
+            raise errors.BAD_GRAPH.error(
+                "the network has nothing to learn", "add a dense layer", ("model", "layers")
+            )
+        stack = tuple(self._wired) if isinstance(self._model, Sequential) else ()
+        return Network(
+            inputs=tuple(graph.inputs), nodes=tuple(graph.nodes), outputs=tuple(tied), stack=stack
+        )
+
+    def _output(self, tie: Tie, width: int, targets: list[Target]) -> Output:
+        last: Wired = self._wired[tie.node]
+        task = outputs.task_of(last, width, targets, tie.loss)
+        problems, loss = Problems(), outputs.USUAL_LOSSES[task]()
+        with problems.gathering():
+            loss = outputs.settled_loss(self._prepared, tie, task, targets)
+        with problems.gathering():
+            activation = outputs.activation_of(tie.node, self._wired)
+            outputs.check_activation(self._prepared, last, activation, task, loss, targets)
+        problems.raise_any()
+        return tie.output(task, loss)
+
+    def _resolve(self, patterns: list[str], role: Role, at: Key, problems: Problems) -> list[str]:
+        """The columns that the patterns name. A wildcard passes over columns of other roles."""
+        entries, found = self._prepared.entries, []
+        for position, pattern in enumerate(patterns):
+            matches = self._names.matching(pattern)
+            fitting = [name for name in matches if entries[name].role == role]
+            if not matches:
+                problems.append(unknown_column(pattern, list(entries), (*at, position)))
+            elif not fitting:
+                message = f"{quoted(matches[0])} is not a {role}: its role is {quoted(entries[matches[0]].role)}"
+                problems.append(
+                    errors.TWO_ROLES(message, "remove it here, or change its role", (*at, position))
+                )
+            found += fitting
+        return list(dict.fromkeys(found))

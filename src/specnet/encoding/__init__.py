@@ -1,0 +1,1 @@
+"""Encodings: fitted on training rows, applied, and for targets inverted."""

@@ -1,0 +1,88 @@
+"""Fitting the encodings of numbers and dates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from specnet.encoding.primitives import apply, curve, step
+from specnet.records.arrays import Floats
+from specnet.records.plan import Step
+from specnet.spec.columns import ColumnChoice, Cyclic
+
+Chains = dict[str, tuple[Step, ...]]
+"""A column's slots: the steps of each, by the suffix of its label."""
+
+DAY = 86_400.0
+_KNOTS = 256
+_RANKED_ROWS = 200_000
+
+
+def scaling(shift: float, spread: float) -> Step:
+    """A column that never varied in training stays at zero, whatever it holds later."""
+    return step("affine", shift, 1 / spread if spread > 1e-150 else 0)
+
+
+def _standard(values: Floats) -> tuple[Step, ...]:
+    return (scaling(values.mean(), values.std() if np.ptp(values) else 0),)
+
+
+def _minmax(values: Floats) -> tuple[Step, ...]:
+    return (scaling(values.min(), np.ptp(values)),)
+
+
+def _robust(values: Floats) -> tuple[Step, ...]:
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    return (scaling(middle, high - low or (values.std() if np.ptp(values) else 0)),)
+
+
+def _quantile(values: Floats) -> tuple[Step, ...]:
+    ordered = np.sort(values[:: len(values) // _RANKED_ROWS + 1])
+    ordered[[0, -1]] = values.min(), values.max()
+    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
+    if len(knots) == 1:
+        return (scaling(0, 0),)
+    # Tied values share the middle of their ranks.
+    ranks = ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right") - 1
+    return (curve(knots, ranks / (2 * (len(ordered) - 1))),)
+
+
+def _log(values: Floats) -> tuple[Step, ...]:
+    return (step("log"), *_standard(apply([step("log")], values)))
+
+
+SCALERS: dict[str, Callable[[Floats], tuple[Step, ...]]] = {
+    "standard": _standard,
+    "minmax": _minmax,
+    "robust": _robust,
+    "quantile": _quantile,
+    "log": _log,
+    "none": lambda _: (),
+}
+"""The encodings with one slot, which can be inverted and so also suit a target."""
+
+
+def fit_number(encoding: ColumnChoice, values: Floats) -> Chains:
+    """`values` are the training rows', with gaps filled."""
+    if isinstance(encoding, Cyclic):
+        return _cycle("", encoding.period)
+    if encoding.type == "calendar":
+        return {"": _standard(values)} | _calendar_cycles(values)
+    return {"": SCALERS[encoding.type](values)}
+
+
+def _calendar_cycles(seconds: Floats) -> Chains:
+    days = np.floor(seconds / DAY)
+    months = np.unique(days).astype("datetime64[D]").astype("datetime64[M]").astype(int)
+    cycles = {
+        " year": (365.2425 * DAY, months % 12),
+        " week": (7 * DAY, days % 7),
+        " day": (DAY, seconds % DAY),
+    }
+    chains: Chains = {}
+    for name, (period, places) in cycles.items():
+        chains |= _cycle(name, period) if np.ptp(places) else {}
+    return chains
+
+
+def _cycle(name: str, period: float) -> Chains:
+    return {f"{name} sin": (step("wave", period, 0),), f"{name} cos": (step("wave", period, 0.25),)}

@@ -1,0 +1,1 @@
+"""Warnings. Each is a small function whose docstring is its documentation."""

@@ -1,0 +1,190 @@
+"""Features that hold nothing to learn from, or that reach the network in a poor form."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from specnet.compiler.features import written_encoding
+from specnet.data.table import Column
+from specnet.diagnostics.wording import counted, figure, listed, quoted
+from specnet.lint.rule import Checks, Finding
+from specnet.lint.sample import Sample
+from specnet.spec.columns import OneHot, Unchanged
+from specnet.spec.model import Auto
+
+CHECKS = Checks[Sample]()
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid|key|no|index|idx)([^a-z]|$)|^unnamed|번호$)|[a-z](Id|ID|No)$"
+)
+_MARKER = re.compile(r"-(1|9+|9+8|[1-9]00+)|999+")
+_IGNORE = 'give it role = "ignore"'
+
+
+def _set_aside(sample: Sample, column: Column, message: str, role: str = "ignore") -> Finding:
+    return Finding(
+        message, f'give it role = "{role}"', sample.key(column), {column.name: {"role": role}}
+    )
+
+
+def _is_id_like(sample: Sample, column: Column) -> bool:
+    values, counts = sample.distinct(column)
+    rows = int(counts.sum())
+    if column.levels:
+        return (rows >= 20 and len(values) > 0.7 * rows) or (rows >= 8 and len(values) == rows)
+    if column.type != "number" or rows < 20 or len(values) < 0.98 * rows or (values % 1).any():
+        return False
+    is_counter = any(column is counter for counter in sample.counters)
+    return bool(_ID_NAME.search(column.name)) or (is_counter and not 1800 < values[0] < 2100)
+
+
+@CHECKS.rule("W004")
+def id_like_feature(sample: Sample) -> Iterator[Finding]:
+    """Nearly every row has its own value, as with an id, a name or free text. The network can only
+    memorise it. With the role `id`, it is copied into the predictions instead.
+    """
+    split = sample.prepared.spec.split
+    for column in sample.features:
+        if _is_id_like(sample, column) and not (split.method == "time" and split.by == column.name):
+            values, counts = sample.distinct(column)
+            words = np.mean([len(level.split()) for level in column.levels[:200]] or [1])
+            is_text = words >= 5
+            message = (
+                f"{quoted(column.name)} looks like {'free text' if is_text else 'an id'}: it has "
+                f"{len(values):,} different values in {counted(counts.sum(), 'row')}"
+            )
+            is_unique = len(values) >= 0.98 * counts.sum() and counts.sum() == len(sample.rows)
+            yield _set_aside(
+                sample, column, message, "id" if is_unique and not is_text else "ignore"
+            )
+
+
+@CHECKS.rule("W005")
+def constant_feature(sample: Sample) -> Iterator[Finding]:
+    """The feature has one value in all the rows that are learned from, so it tells the network
+    nothing, or only whether it is missing.
+    """
+    for column in sample.features:
+        if len(sample.distinct(column)[0]) == 1 and not np.ptp(
+            values := column.observed(sample.prepared.parts.fitting)
+        ):
+            message = f"{quoted(column.name)} is constant"
+            if len(values) == len(sample.prepared.parts.fitting):
+                yield _set_aside(sample, column, message)
+            elif len(values) > 0.7 * len(sample.prepared.parts.fitting) or not column.levels:
+                yield Finding(
+                    f"{message}, but for its gaps",
+                    f"unless the gaps mean something, {_IGNORE}",
+                    sample.key(column),
+                )
+
+
+@CHECKS.rule("W006")
+def empty_feature(sample: Sample) -> Iterator[Finding]:
+    """The feature is blank in all the rows that are learned from."""
+    for column in sample.features:
+        if (
+            not sample.distinct(column)[0].size
+            and not column.observed(sample.prepared.parts.fitting).size
+        ):
+            yield _set_aside(sample, column, f"{quoted(column.name)} is empty")
+
+
+@CHECKS.rule("W007")
+def mostly_missing_feature(sample: Sample) -> Iterator[Finding]:
+    """More than 70% of the feature's cells are gaps, so the network mostly sees the fill. Giving
+    the column a `missing` rule says that you know.
+    """
+    for column in sample.features:
+        share = 1 - sample.distinct(column)[1].sum() / len(sample.rows)
+        if 0.7 < share < 1 and sample.prepared.entries[column.name].settings.missing is None:
+            help = f"{_IGNORE}, or keep it by stating its `missing` rule"
+            yield Finding(
+                f"{quoted(column.name)} is missing in {share:.0%} of rows", help, sample.key(column)
+            )
+
+
+@CHECKS.rule("W008")
+def marker_value(sample: Sample) -> Iterator[Finding]:
+    """A value such as -999 or -200 stands far from all the others in its column, and probably means
+    "not measured". Read as a measurement, it wrecks the scaling, and in a target the scores too.
+    """
+    for column in [*sample.features, *sample.targets]:
+        values, counts = sample.distinct(column)
+        if column.type != "number" or len(values) < 8:
+            continue
+        for end, rest in ((0, values[1:]), (-1, values[:-1])):
+            marker, text = values[end], f"{values[end]:.15g}"
+            gap, spread = np.abs(rest - marker).min(), np.ptp(rest)
+            is_common = counts[end] >= max(2, 0.01 * counts.sum())
+            if marker == -1:
+                stands_out = is_common and rest[0] >= 0 and gap > 5 * np.median(np.diff(rest))
+            else:
+                stands_out = (is_common and marker < 0 <= rest[0]) or (
+                    gap > spread / 2 and (is_common or marker < 0)
+                )
+            if _MARKER.fullmatch(text) and stands_out and (end == 0) == (marker < 0):
+                yield Finding(
+                    f"{text} probably marks a gap in {quoted(column.name)}: it fills {counted(counts[end], 'cell')}, "
+                    f"and the rest run from {figure(rest[0])} to {figure(rest[-1])}",
+                    f"add missing_values = [{text}] to the column, or under [data]",
+                    sample.key(column),
+                    {column.name: {"missing_values": [int(marker)]}},
+                )
+
+
+@CHECKS.rule("W009")
+def unscaled_input(sample: Sample) -> Iterator[Finding]:
+    """With `encoding = "none"`, values in the hundreds or more reach the network as they are. They
+    swamp the other inputs, and training is slow or diverges.
+    """
+    by_key: dict[tuple[str | int, ...], list[str]] = {}
+    for column in sample.features:
+        encoding, key = written_encoding(sample.prepared, column)
+        if (
+            isinstance(encoding, Unchanged)
+            and np.abs(sample.distinct(column)[0]).max(initial=0) > 100
+        ):
+            by_key.setdefault(key, []).append(column.name)
+    for key, names in by_key.items():
+        message = f"values above 100 reach the network unscaled, from {listed(names)}"
+        yield Finding(message, 'use encoding = "standard"', key)
+
+
+@CHECKS.rule("W010")
+def wide_one_hot(sample: Sample) -> Iterator[Finding]:
+    """One-hot encoding gives each of more than 100 levels its own input, most of them seen in few
+    rows. An embedding, or folding rare levels together, learns more from less.
+    """
+    is_auto = isinstance(sample.prepared.spec.model, Auto)
+    for column in sample.features:
+        encoding, key = written_encoding(sample.prepared, column)
+        encoding = encoding or (None if is_auto else OneHot())
+        if column.levels and isinstance(encoding, OneHot) and not _is_id_like(sample, column):
+            levels = int(
+                (column.level_counts(sample.prepared.parts.train) >= encoding.min_count).sum()
+            )
+            if min(levels, encoding.max_levels or levels) > 100:
+                yield Finding(
+                    f"{quoted(column.name)} is one-hot encoded, and has {levels:,} levels",
+                    'use encoding = "embedding", or { type = "one_hot", max_levels = 30 }',
+                    key,
+                )
+
+
+@CHECKS.rule("W016")
+def similar_levels(sample: Sample) -> Iterator[Finding]:
+    """Two levels differ only in letter case, such as `Yes` and `yes`. specnet keeps them apart,
+    since case can matter, but they are usually one level typed in two ways.
+    """
+    for column in [*sample.features, *sample.targets]:
+        spellings: dict[str, list[str]] = {}
+        for level in column.levels if len(column.levels) <= 100 else ():
+            spellings.setdefault(level.casefold(), []).append(level)
+        alike = [group for group in spellings.values() if len(group) > 1]
+        if alike and any(len(group[0]) > 1 for group in alike) | (len(spellings) <= 3):
+            message = (
+                f"{quoted(column.name)} has levels that differ only in case: {listed(alike[0])}"
+            )
+            yield Finding(message, "spell them alike in the table", sample.key(column))

@@ -1,0 +1,137 @@
+"""Features that give the target away."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from specnet.data.table import Column
+from specnet.diagnostics.wording import listed, quoted
+from specnet.lint.rule import Checks, Finding
+from specnet.lint.sample import Sample
+from specnet.records.arrays import Floats
+
+CHECKS = Checks[Sample]()
+
+_HELP = 'if that is not known when you predict, give it role = "ignore"'
+_SUM_ROWS, _SUM_COLUMNS = 1_000, 300
+_EXACT = 1e-6
+"""The share of the target's variance that rounding may leave unexplained."""
+
+
+def _leak(sample: Sample, columns: list[Column], message: str) -> Finding:
+    remedy = {column.name: {"role": "ignore"} for column in columns}
+    return Finding(message, _HELP, sample.key(columns[0]), remedy)
+
+
+@CHECKS.rule("W001")
+def target_leak(sample: Sample) -> Iterator[Finding]:
+    """One feature settles the target on its own: it is a copy, a rescaling, a relabelling, or the
+    number that the classes were cut from. Such a column is usually recorded after the outcome, so
+    the scores will be superb and the model useless.
+    """
+    for target in sample.targets:
+        for feature in sample.features:
+            if not any(feature is counter for counter in sample.counters) and _settles(
+                sample, feature, target
+            ):
+                message = f"{quoted(feature.name)} gives the target {quoted(target.name)} away"
+                yield _leak(sample, [feature], f"{message}: one follows exactly from the other")
+
+
+@CHECKS.rule("W002")
+def target_from_parts(sample: Sample) -> Iterator[Finding]:
+    """The target is exactly the sum, difference, product or ratio of some features, as a total is
+    of its parts. The network will learn the arithmetic, and nothing about the world.
+    """
+    rows = sample.rows[:: len(sample.rows) // _SUM_ROWS + 1]
+    numbers = [
+        c for c in sample.features if c.type == "number" and np.isnan(c.values[rows]).mean() < 0.1
+    ]
+    for target in sample.targets:
+        if target.type != "number" or len(numbers) < 2:
+            continue
+        columns = [c for c in numbers if not _settles(sample, c, target)][:_SUM_COLUMNS]
+        matrix = np.array([column.values[rows] for column in [target, *columns]]).T
+        matrix = matrix[~np.isnan(matrix).any(axis=1)]
+        logs = np.log(np.where((matrix > 0).all(axis=0), matrix, 1))
+        for values, signs in ((matrix, "+−"), (logs, "×÷")):
+            if terms := _exact_terms(values[:, 1:], values[:, 0]):
+                parts = " ".join(
+                    f"{signs[sign < 0]} {quoted(columns[at].name)}" for at, sign in terms
+                )
+                message = (
+                    f"the target {quoted(target.name)} is {parts.removeprefix(signs[0] + ' ')}"
+                )
+                finding = _leak(sample, [columns[at] for at, _ in terms], message)
+                help = f'if they are not known when you predict, give {listed(finding.remedy)} role = "ignore"'
+                yield Finding(message, help, finding.at, finding.remedy)
+                break
+
+
+@CHECKS.rule("W003")
+def row_number_leak(sample: Sample) -> Iterator[Finding]:
+    """A feature numbers the rows, and the file is sorted by the target. The number then predicts
+    the target in this file, and in no other.
+    """
+    for target in sample.targets:
+        values = sample.values(target)
+        steps = np.diff(values)
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+        in_blocks = target.levels and np.count_nonzero(steps) < min(
+            2 * len(target.levels), len(values) / 5
+        )
+        for counter in sample.counters if is_sorted or in_blocks else []:
+            yield Finding(
+                f"{quoted(counter.name)} numbers the rows of a file that is sorted by {quoted(target.name)}",
+                'give it role = "id"',
+                sample.key(counter),
+                {counter.name: {"role": "id"}},
+            )
+
+
+def _settles(sample: Sample, feature: Column, target: Column) -> bool:
+    x, y = sample.values(feature), sample.values(target)
+    known = ~np.isnan(x)
+    x, y, different = x[known], y[known], len(sample.distinct(feature)[0])
+    if len(x) < max(5, len(known) / 2) or different < 2 or not np.ptp(y):
+        return False
+    if not feature.levels and not target.levels:
+        if len(x) >= 2 * len(sample.features) ** 0.5 and np.corrcoef(x, y)[0, 1] ** 2 > 0.9999:
+            return True
+    order = np.argsort(x)
+    is_new_value, steps = np.diff(x[order]) != 0, np.diff(y[order])
+    if len(x) < 30 or steps[~is_new_value].any():
+        return False
+    if feature.levels:
+        return different * 5 <= len(x)
+    if target.levels:
+        _, counts = np.unique(y, return_counts=True)
+        return bool(np.count_nonzero(steps) == len(counts) - 1 and np.sort(counts)[-2] >= 8)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _exact_terms(x: Floats, y: Floats) -> list[tuple[int, int]]:
+    """Columns and signs whose sum is `y`, added ones first; none if there are no such columns."""
+    if len(y) < 10 or x.shape[1] < 2 or not np.ptp(y):
+        return []
+    x, y = x - x.mean(axis=0), y - y.mean()
+    gram, reach, total = x.T @ x, x.T @ y, y @ y
+    # Every pair is tried, since related columns blur least squares; that then finds longer sums.
+    candidates = []
+    for one, other in ((1, 1), (1, -1)):
+        alone = [np.diag(gram) - 2 * sign * reach for sign in (one, other)]
+        misfit = alone[0][:, None] + alone[1] + 2 * one * other * gram
+        np.fill_diagonal(misfit, np.inf)
+        weights = np.zeros(len(gram))
+        weights[list(np.unravel_index(misfit.argmin(), misfit.shape))] = one, other
+        candidates.append(weights)
+    candidates.append(np.linalg.lstsq(x, y)[0].round())
+    for weights in candidates:
+        used = np.flatnonzero((weights != 0) & (np.diag(gram) > 0))
+        if (
+            len(used) > 1
+            and np.abs(weights).max() == 1
+            and np.sum((x @ weights - y) ** 2) < _EXACT * total
+        ):
+            return sorted(((int(at), int(weights[at])) for at in used), key=lambda term: -term[1])
+    return []

@@ -1,0 +1,48 @@
+"""The rows that the data's rules look at."""
+
+from functools import cached_property
+
+import numpy as np
+
+from specnet.compiler.prepare import Prepared
+from specnet.data.table import Column
+from specnet.diagnostics import Key
+from specnet.records.arrays import Floats, Rows, thinned
+
+_MOST_ROWS = 20_000
+_MOST_CELLS = 4_000_000
+
+
+class Sample:
+    """Some of the non-test rows, in the table's order."""
+
+    def __init__(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        self.features, self.targets = prepared.columns("feature"), prepared.columns("target")
+        self.rows = thinned(
+            prepared.parts.fitting, min(_MOST_ROWS, _MOST_CELLS // len(self.features))
+        )
+        self._distinct: dict[str, tuple[Floats, Rows]] = {}
+
+    def values(self, column: Column) -> Floats:
+        return column.values[self.rows]
+
+    def distinct(self, column: Column) -> tuple[Floats, Rows]:
+        """The different values, gaps aside, in order, and their counts."""
+        if column.name not in self._distinct:
+            self._distinct[column.name] = np.unique(column.observed(self.rows), return_counts=True)
+        return self._distinct[column.name]
+
+    def key(self, column: Column) -> Key:
+        return self.prepared.entries[column.name].key()
+
+    @cached_property
+    def counters(self) -> list[Column]:
+        """The features that number the rows: whole, and rising or falling in step with them."""
+        return [column for column in self.features if self._counts_rows(column)]
+
+    def _counts_rows(self, column: Column) -> bool:
+        if column.type != "number" or len(self.rows) < 20:
+            return False
+        steps = np.diff(self.values(column)) / np.diff(self.rows)
+        return bool(abs(steps[0]) == 1 and (steps == steps[0]).all())

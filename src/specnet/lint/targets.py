@@ -1,0 +1,81 @@
+"""Targets that are hard to learn, or that are judged in a misleading way."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from specnet.diagnostics import Key
+from specnet.diagnostics.wording import counted, joined, quoted
+from specnet.lint.rule import Checks, Finding
+from specnet.lint.sample import Sample
+from specnet.spec.metrics import KERAS_NAMES
+from specnet.spec.train import Monitor
+
+CHECKS = Checks[Sample]()
+
+
+@CHECKS.rule("W011")
+def rare_class(sample: Sample) -> Iterator[Finding]:
+    """A class has fewer than 5 rows to learn from. It is kept, but the network will hardly ever
+    predict it, and its scores mean little.
+    """
+    for target in sample.targets:
+        counts = target.level_counts(sample.prepared.parts.fitting) if target.levels else []
+        rare = [
+            f"{quoted(level)} ({counted(count, 'row')})"
+            for level, count in zip(target.levels, counts, strict=True)
+            if count < 5
+        ]
+        if rare:
+            message = f"{quoted(target.name)} has rare classes: {joined(rare, most=5)}"
+            yield Finding(
+                message,
+                "gather more rows, merge them, or leave them out with `keep`",
+                sample.key(target),
+            )
+
+
+@CHECKS.rule("W012")
+def accuracy_on_imbalance(sample: Sample) -> Iterator[Finding]:
+    """One class has more than 90% of the rows, so always predicting it is already accurate.
+    Stopping, tuning or choosing a threshold by accuracy then favours a model that does just that.
+    """
+    spec = sample.prepared.spec
+    for target in sample.targets:
+        entry = sample.prepared.entries[target.name]
+        deciders: dict[Key, object] = {
+            ("tune", "metric"): spec.tune.metric,
+            entry.key("threshold"): entry.settings.threshold,
+        }
+        for at, callback in enumerate(spec.train.callbacks):
+            if isinstance(callback, Monitor):
+                deciders["train", "callbacks", at, "monitor"] = callback.monitor
+        share = sample.distinct(target)[1].max() / len(sample.rows)
+        for key, name in deciders.items() if target.levels and share > 0.9 else ():
+            metric = str(name).removeprefix("val_").removeprefix(f"{target.name}_")
+            if KERAS_NAMES.get(metric, metric) == "accuracy":
+                message = f"accuracy decides here, but one class of {quoted(target.name)} has {share:.0%} of the rows"
+                yield Finding(
+                    message, 'use "f1" or "balanced_accuracy", or to monitor "auc" or the loss', key
+                )
+
+
+@CHECKS.rule("W013")
+def few_valued_target(sample: Sample) -> Iterator[Finding]:
+    """The target is read as a number but takes only a few whole values. That suits a rating or a
+    count, and is wrong for class codes. Giving its `type` says which it is.
+    """
+    for target in sample.targets:
+        values, counts = sample.distinct(target)
+        is_unsaid = sample.prepared.entries[target.name].settings.type is None
+        if (
+            target.type == "number"
+            and is_unsaid
+            and len(values) <= min(10, counts.sum() / 3)
+            and not np.any(values % 1)
+        ):
+            yield Finding(
+                f"the target {quoted(target.name)} is treated as a number, but has only {len(values)} whole values",
+                'add type = "category" if they are codes, or type = "number" if they are amounts',
+                sample.key(target),
+            )
