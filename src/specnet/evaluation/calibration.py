@@ -1,0 +1,71 @@
+"""What validation rows settle after training: thresholds, and the width of intervals."""
+
+import math
+
+import numpy as np
+
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted, quoted
+from specnet.encoding.targets import Head, Truths
+from specnet.evaluation.metrics import ranked_counts
+from specnet.records.arrays import Floats, Mask
+from specnet.records.outcome import Calibration, Residuals
+
+FEWEST_RESIDUALS = 20
+_KEPT_RESIDUALS = 1000
+
+
+def calibrate(heads: list[Head], outputs: Floats, truths: Truths) -> Calibration:
+    """`outputs` come from members that did not train on these rows. There may be none."""
+    thresholds, residuals = {}, {}
+    for head in heads:
+        target, truth = head.target, truths[head.target.name]
+        if target.is_binary and isinstance(target.threshold, str):
+            scores = head.estimate(outputs)[:, target.positive]
+            thresholds[target.name] = _best_threshold(
+                target.threshold, truth == target.positive, scores
+            )
+        elif target.is_binary:
+            thresholds[target.name] = float(target.threshold)
+        elif not target.levels:
+            sizes = np.sort(np.abs(head.activated(outputs) - head.taught(truth)), axis=None)
+            kept = np.linspace(0, len(sizes) - 1, min(len(sizes), _KEPT_RESIDUALS))
+            quantiles = tuple(sizes[np.ceil(kept).astype(int)].tolist())
+            residuals[target.name] = Residuals(count=len(sizes), quantiles=quantiles)
+    return Calibration(thresholds=thresholds, residuals=residuals)
+
+
+def rows_needed(level: float) -> int:
+    return max(FEWEST_RESIDUALS, math.ceil(round(level / (1 - level), 9)))
+
+
+def half_width(name: str, residuals: Residuals, level: float) -> float:
+    """The split-conformal quantile, in the target's encoded units."""
+    if residuals.count < rows_needed(level):
+        raise errors.UNSUITED_REQUEST.error(
+            f"a {level * 100:g}% interval for {quoted(name)} needs {rows_needed(level):,} "
+            f"validation rows, and this run had {counted(residuals.count, 'row')}",
+            "train with more validation rows, or ask for a lower level",
+        )
+    rank = math.ceil(round((residuals.count + 1) * level, 9)) - 1
+    last = len(residuals.quantiles) - 1
+    return residuals.quantiles[min(last, math.ceil(rank * last / (residuals.count - 1)))]
+
+
+def bounds(head: Head, outputs: Floats, half: float) -> tuple[Floats, Floats]:
+    """In the target's own units, so that a log target's interval widens with its value."""
+    return head.estimate(outputs - half)[:, 0], head.estimate(outputs + half)[:, 0]
+
+
+def _best_threshold(metric: str, is_positive: Mask, scores: Floats) -> float:
+    cuts, true, false = ranked_counts(is_positive, scores)
+    positives, negatives = true[-1], false[-1]
+    if not positives or not negatives:
+        return 0.5
+    quality = {
+        "accuracy": true - false,
+        "f1": true / (true + false + positives),
+        "balanced_accuracy": true / positives - false / negatives,
+    }[metric]
+    best = int(quality.argmax())
+    return float((cuts[best] + np.append(cuts, 0)[best + 1]) / 2)

@@ -1,0 +1,76 @@
+"""Keras's losses in NumPy, so that a run can be scored without TensorFlow."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from specnet.records.arrays import Floats
+from specnet.spec.losses import KerasLoss
+
+EPSILON = 1e-7
+"""Keras's own, which bounds probabilities and divisors."""
+
+
+def _huber(loss: Any, true: Floats, given: Floats) -> Floats:
+    error = np.abs(given - true)
+    return np.where(error <= loss.delta, error**2 / 2, loss.delta * (error - loss.delta / 2))
+
+
+def _clipped(probabilities: Floats) -> Floats:
+    return np.clip(probabilities, EPSILON, 1 - EPSILON)
+
+
+def _smoothed(loss: Any, true: Floats) -> Floats:
+    return np.asarray(
+        true * (1 - loss.label_smoothing) + loss.label_smoothing / max(2, true.shape[1])
+    )
+
+
+def _binary(loss: Any, true: Floats, given: Floats) -> Floats:
+    true, given = _smoothed(loss, true), _clipped(given)
+    return -(true * np.log(given) + (1 - true) * np.log1p(-given))
+
+
+def _binary_focal(loss: Any, true: Floats, given: Floats) -> Floats:
+    smooth = _smoothed(loss, true)
+    focus = (1 - (smooth * given + (1 - smooth) * (1 - given))) ** loss.gamma
+    if loss.apply_class_balancing:
+        focus *= smooth * loss.alpha + (1 - smooth) * (1 - loss.alpha)
+    return np.asarray(focus * _binary(loss, true, given))
+
+
+def _categorical(loss: Any, true: Floats, given: Floats) -> Floats:
+    return -_smoothed(loss, true) * np.log(_clipped(given))
+
+
+def _divergence(_: Any, true: Floats, given: Floats) -> Floats:
+    true = np.clip(true, EPSILON, 1)
+    return true * np.log(true / np.clip(given, EPSILON, 1))
+
+
+_BY_UNIT: dict[str, Callable[[Any, Floats, Floats], Any]] = {
+    "mean_squared_error": lambda _, true, given: (given - true) ** 2,
+    "mean_absolute_error": lambda _, true, given: np.abs(given - true),
+    "huber": _huber,
+    "log_cosh": lambda _, true, given: np.logaddexp(given - true, true - given) - np.log(2),
+    "mean_absolute_percentage_error": lambda _, true, given: (
+        100 * np.abs(given - true) / np.maximum(np.abs(true), EPSILON)
+    ),
+    "mean_squared_logarithmic_error": lambda _, true, given: (
+        (np.log1p(np.maximum(given, EPSILON)) - np.log1p(np.maximum(true, EPSILON))) ** 2
+    ),
+    "poisson": lambda _, true, given: given - true * np.log(given + EPSILON),
+    "binary_crossentropy": _binary,
+    "binary_focal_crossentropy": _binary_focal,
+    "categorical_crossentropy": _categorical,
+    "categorical_focal_crossentropy": lambda loss, true, given: (
+        loss.alpha * (1 - _clipped(given)) ** loss.gamma * _categorical(loss, true, given)
+    ),
+    "kl_divergence": _divergence,
+}
+
+
+def mean_loss(loss: KerasLoss, taught: Floats, activated: Floats) -> float:
+    """One target's loss, without weights or penalties."""
+    return float(_BY_UNIT[loss.type](loss, taught, activated).sum() / len(taught))

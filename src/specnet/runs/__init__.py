@@ -1,0 +1,1 @@
+"""The run folder: making one, finishing it, finding it and opening it."""

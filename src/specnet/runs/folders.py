@@ -1,0 +1,120 @@
+"""Where runs go, and which folder a name stands for."""
+
+import datetime
+import itertools
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from specnet.diagnostics import errors
+from specnet.files import replacing, writing
+from specnet.runs import layout
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / layout.MANIFEST).is_file()
+
+
+def is_started(folder: Path) -> bool:
+    return (folder / layout.START).is_file()
+
+
+def find_run(path: Path) -> Path:
+    """The folder itself, or the newest finished run in it."""
+    if is_finished(path):
+        return path
+    if finished := [child for child in children(path) if is_finished(child)]:
+        return finished[-1]
+    if is_started(path) or any(map(is_started, children(path))):
+        message = f"the run in {path} has not finished"
+        raise errors.NO_RUN.error(message, f"finish it with: specnet train SPEC --resume {path}")
+    raise errors.NO_RUN.error(f"there is no run in {path}", "give the folder that `train` printed")
+
+
+def find_resumable(path: Path) -> Path:
+    """The folder itself, or the newest run in it, finished or not."""
+    begun = [child for child in children(path) if is_started(child) or is_finished(child)]
+    return begun[-1] if begun and not is_started(path) and not is_finished(path) else path
+
+
+def new_folder(parent: Path, prefix: str = "") -> Path:
+    """A folder named for this moment, which no other process can also get."""
+    stamp = prefix + datetime.datetime.now(datetime.UTC).strftime("%Y%m%d-%H%M%S")
+    with writing(parent):
+        parent.mkdir(parents=True, exist_ok=True)
+        for count in itertools.count():
+            with suppress(FileExistsError):
+                folder = parent / (f"{stamp}-{count:03}" if count else stamp)
+                folder.mkdir()
+                break
+    return folder
+
+
+def require_free(folder: Path, *, may_be_started: bool = False) -> None:
+    if is_finished(folder):
+        message, help = (
+            f"{folder} holds a finished run",
+            "choose another folder, or delete that one",
+        )
+    elif may_be_started:
+        return
+    elif is_started(folder):
+        message, help = f"{folder} holds an unfinished run", f"use --resume {folder}, or delete it"
+    elif folder.is_file() or any(not _is_leftover(child) for child in children(folder)):
+        message, help = f"{folder} is not an empty folder", "choose a new or empty one"
+    else:
+        return
+    raise errors.CANNOT_WRITE.error(message, help)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the folder against other processes. The system frees it even after `kill -9`."""
+    import filelock  # Only training needs it, and it is slow to import.
+
+    lock = filelock.FileLock(folder / layout.LOCK, blocking=False)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            message = f"another process is working in {folder}"
+            raise errors.CANNOT_WRITE.error(
+                message, "wait for it, or choose another folder"
+            ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+        if not is_started(folder) or is_finished(folder):
+            with suppress(OSError):
+                (folder / layout.LOCK).unlink()
+
+
+def copy_checkpoints(source: Path, target: Path) -> None:
+    for checkpoint in (source / layout.CHECKPOINTS).glob("member_*.npz"):
+        with writing(target):
+            (target / layout.CHECKPOINTS).mkdir(exist_ok=True)
+        with replacing(target / layout.CHECKPOINTS / checkpoint.name) as temporary:
+            shutil.copyfile(checkpoint, temporary)
+
+
+def discard(folder: Path) -> None:
+    """Remove what a failed training left, and the folder if that was all."""
+    shutil.rmtree(folder / layout.CHECKPOINTS, ignore_errors=True)
+    with suppress(OSError):
+        (folder / layout.LOCK).unlink(missing_ok=True)
+        folder.rmdir()
+
+
+def _is_leftover(path: Path) -> bool:
+    """What a process that was killed in its first moments leaves."""
+    if path.name == layout.CHECKPOINTS:
+        return all(".partial" in child.name for child in children(path))
+    return path.name == layout.LOCK
+
+
+def children(folder: Path) -> list[Path]:
+    return sorted(folder.iterdir()) if os.path.isdir(folder) else []

@@ -1,0 +1,59 @@
+"""What a run began with, so that it resumes only with the same spec and data."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import joined, listed
+from specnet.files import write_whole, writing
+from specnet.records import Record
+from specnet.runs import layout
+
+EPOCHS = "train.epochs"
+_FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.")
+"""They do not touch the model. A change under `[data]` that matters shows in the columns."""
+
+
+class Start(Record):
+    settings: dict[str, Any]
+    epochs: int
+    rows: int
+    columns: dict[str, str]
+    """A hash of each column in use."""
+
+    def save(self, folder: Path) -> None:
+        with writing(folder):
+            (folder / layout.CHECKPOINTS).mkdir(parents=True, exist_ok=True)
+        write_whole(folder / layout.START, self.model_dump_json())
+
+    def require_same_as(self, folder: Path) -> "Start":
+        """The start that the folder holds, if this one may take it up."""
+        try:
+            began = Start.model_validate_json((folder / layout.START).read_bytes())
+        except (OSError, ValueError):
+            message = f"{folder / layout.START} is missing or damaged"
+            raise errors.DAMAGED_RUN.error(message, "train again, without --resume") from None
+        now = json.loads(self.model_dump_json())["settings"]
+        changes = [
+            f"{key} was {_shown(began.settings, key)} and is now {_shown(now, key)}"
+            for key in began.settings | now
+            if began.settings.get(key) != now.get(key)
+            and not key.startswith(_FREE_TO_CHANGE)
+            and (key != EPOCHS or self.epochs < began.epochs)
+        ]
+        altered = [
+            n for n in began.columns | self.columns if began.columns.get(n) != self.columns.get(n)
+        ]
+        if began.rows != self.rows:
+            changes.append(f"the data had {began.rows:,} rows and now has {self.rows:,}")
+        elif altered and not changes:
+            changes.append(f"the data has changed in {listed(altered)}")
+        if changes:
+            message = f"cannot resume {folder}: {joined(changes)}"
+            raise errors.CANNOT_RESUME.error(message, "undo the change, or train without --resume")
+        return began
+
+
+def _shown(settings: dict[str, Any], key: str) -> str:
+    return json.dumps(settings[key], ensure_ascii=False) if key in settings else "left out"

@@ -1,0 +1,51 @@
+"""The likely cause of a loss that stops being finite."""
+
+import math
+
+import tensorflow as tf
+
+from specnet.diagnostics import Key, SpecnetError, errors
+from specnet.diagnostics.wording import figure, quoted
+from specnet.records.plan import Plan
+from specnet.training.examples import Examples
+from specnet.training.loop import EpochResult
+
+_LARGE = 100
+
+
+def diverged(plan: Plan, examples: Examples, epoch: int, result: EpochResult) -> SpecnetError:
+    only_validation = math.isfinite(result.loss) and not math.isfinite(result.validation_loss)
+    cause, help, at = _likely_cause(plan, examples)
+    loss = "validation loss" if only_validation else "loss"
+    message = f"the {loss} stopped being finite in epoch {epoch}; the likely cause is {cause}"
+    return errors.DIVERGED.error(message, help, at)
+
+
+def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
+    optimizer = plan.schedule.optimizer
+    if optimizer.peak_rate <= optimizer.highest_sane_rate:
+        inputs, answers = (_largest(matrix) for matrix in (examples.inputs, examples.answers))
+        slots = [(slot, entry.is_index) for entry in plan.network.inputs for slot in entry.slots]
+        sizes = [
+            (size, slot.column)
+            for size, (slot, is_index) in zip(inputs, slots, strict=True)
+            if not is_index
+        ]
+        sizes += [(answers[head.units[0]], head.target.name) for head in examples.heads]
+        sizes += [(answers[-1], plan.weight)] if plan.weight else []
+        size, name = max(sizes)
+        if size > _LARGE:
+            cause = (
+                f"{quoted(name)}, which reaches the network with values as large as {figure(size)}"
+            )
+            help = (
+                'scale it, as with encoding = "standard" or "quantile", or lower the learning rate'
+            )
+            return cause, help, ("columns", name)
+    cause = f"the learning rate, {optimizer.peak_rate:g} with {optimizer.type}"
+    help = "lower the learning rate tenfold, or give the optimizer clipnorm = 1.0"
+    return cause, help, ("train", "optimizer", "learning_rate")
+
+
+def _largest(matrix: tf.Tensor) -> list[float]:
+    return list(tf.maximum(tf.reduce_max(matrix, 0), -tf.reduce_min(matrix, 0)).numpy().tolist())

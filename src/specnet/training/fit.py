@@ -1,0 +1,110 @@
+"""Training all of a Plan's members, side by side."""
+
+import os
+import statistics
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from specnet.compiler.planning import Compiled
+from specnet.records.arrays import Floats, Fold, Parts, Weights
+from specnet.records.outcome import Epoch, Training
+from specnet.records.plan import Plan
+from specnet.spec.train import EarlyStopping
+from specnet.training.examples import encode_examples
+from specnet.training.member import Job, TrainedMember, train_member
+
+
+@dataclass(frozen=True)
+class Fitted:
+    weights: list[Weights]
+    history: list[Epoch]
+    training: Training
+    validation_outputs: Floats
+    """For each of `parts.validation`, from the members that did not train on that row."""
+
+
+def fit(
+    compiled: Compiled,
+    folder: Path | None = None,
+    on_epoch: Callable[[int, Epoch], None] = lambda member, record: None,
+) -> Fitted:
+    """With a `folder`, members keep checkpoints there, and go on from any that they find."""
+    start, plan, parts = time.perf_counter(), compiled.plan, compiled.prepared.parts
+    threads = min(len(parts.folds), _cores())
+    rounds = -(-len(parts.folds) // threads)
+    job = Job(plan, encode_examples(compiled), folder, on_epoch, 1 / rounds, threading.Event())
+
+    def train(index: int, fold: Fold) -> TrainedMember | None:
+        with tf.device("CPU"):
+            return train_member(job, index, fold)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            futures = [pool.submit(train, *numbered) for numbered in enumerate(parts.folds)]
+            # Waiting in short spells lets Ctrl-C through on every system.
+            while (waited := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
+                if any(future.exception() for future in waited.done):
+                    break
+        finally:
+            job.halt.set()  # After an error or an interrupt, the others save their place and stop.
+    members = [member for future in futures if (member := future.result())]
+    history = _mean_history([member.progress.history for member in members])
+    training = _summary(plan, members, history, time.perf_counter() - start)
+    return Fitted(
+        [member.weights for member in members], history, training, _out_of_fold(parts, members)
+    )
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _mean_history(histories: list[list[Epoch]]) -> list[Epoch]:
+    """A member that has stopped counts with its last epoch."""
+    if len(histories) == 1:
+        return histories[0]
+    merged = []
+    for at in range(max(map(len, histories))):
+        records = [history[min(at, len(history) - 1)] for history in histories]
+        known = {name: [x for r in records if (x := r[name]) is not None] for name in records[0]}
+        means: Epoch = {name: statistics.fmean(xs) if xs else None for name, xs in known.items()}
+        merged.append(means | {"epoch": at + 1})
+    return merged
+
+
+def _summary(
+    plan: Plan, members: list[TrainedMember], history: list[Epoch], seconds: float
+) -> Training:
+    stoppers = [c for c in plan.schedule.callbacks if isinstance(c, EarlyStopping)]
+    monitor = (
+        stoppers[-1].monitor if stoppers else "val_loss" if "val_loss" in history[0] else "loss"
+    )
+    sign = -1 if stoppers and stoppers[-1].mode == "max" else 1
+    scores = [np.inf if (x := record[monitor]) is None else sign * x for record in history]
+    kept = [member.kept_epoch for member in members if member.kept_epoch]
+    longest = max(members, key=lambda member: len(member.progress.history))
+    return Training(
+        epochs=len(history),
+        best_epoch=statistics.median_low(kept) if kept else int(np.argmin(scores)) + 1,
+        monitor=monitor,
+        kept_best=bool(kept),
+        stopped_by=longest.progress.stopped_by or "epochs",
+        seconds=seconds,
+    )
+
+
+def _out_of_fold(parts: Parts, members: list[TrainedMember]) -> Floats:
+    totals = np.zeros((len(parts.validation), members[0].validation_outputs.shape[1]))
+    counts = np.zeros((len(totals), 1))
+    for fold, member in zip(parts.folds, members, strict=True):
+        at = np.searchsorted(parts.validation, parts.fitting[fold.validation])
+        totals[at] += member.validation_outputs
+        counts[at] += 1
+    return totals / counts

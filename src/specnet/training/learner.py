@@ -1,0 +1,86 @@
+"""One member's Keras layers and optimiser, and what they do with one batch."""
+
+import keras
+import tensorflow as tf
+
+from specnet.records.plan import Network, Node, Plan
+from specnet.spec.layers import BatchNormalization
+from specnet.training import noise
+from specnet.training.network import Tensor, build_member, to_keras, walk
+
+
+class Batch:
+    """Rows gathered by position. A short batch is padded with -1, and the padding counts for nothing."""
+
+    def __init__(self, inputs: Tensor, answers: Tensor, positions: Tensor) -> None:
+        self.is_real = positions >= 0
+        self.real = tf.cast(self.is_real, tf.float32)
+        self.count = tf.reduce_sum(self.real)
+        rows = tf.where(self.is_real, positions, positions[0])
+        self._inputs, self.answers = tf.gather(inputs, rows), tf.gather(answers, rows)
+
+    def inputs(self, network: Network) -> dict[str, Tensor]:
+        parts = {name: self._inputs[:, span] for name, span in network.input_spans.items()}
+        return {
+            entry.name: tf.cast(tf.reshape(parts[entry.name], (-1, *entry.shape)), tf.int32)
+            if entry.is_index
+            else parts[entry.name]
+            for entry in network.inputs
+        }
+
+
+class Learner:
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self.network = plan.network
+        self.model, self.layers = build_member(plan.network, seed)
+        self.trainable = [v for layer in self.layers.values() for v in layer.trainable_weights]
+        self.optimizer = to_keras(plan.schedule.optimizer)
+        self.optimizer.build(self.trainable)
+        self.model.optimizer = self.optimizer
+        weights = [variable for layer in self.layers.values() for variable in layer.weights]
+        self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
+        self._losses = [to_keras(output.loss) for output in plan.network.outputs]
+
+    def step(self, batch: Batch, key: Tensor, strengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Learn from the batch. Gives its loss and outputs from before the update."""
+        key = noise.derive(key, self.optimizer.iterations.value)
+        with tf.GradientTape() as tape:
+            loss, outputs = self.judge(batch, (key, strengths))
+        gradients = tape.gradient(loss, self.trainable, unconnected_gradients="zero")
+        self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients])
+        return loss, outputs
+
+    def judge(
+        self, batch: Batch, randomness: tuple[Tensor, Tensor] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The batch's loss, as Keras would give it without the padding, and its outputs.
+
+        With `randomness` the layers are in training mode.
+        """
+        network, is_training = self.network, randomness is not None
+        penalties = [v.regularizer(v) for v in self.trainable if v.regularizer is not None]
+        positions = {node.name: at for at, node in enumerate(network.nodes)}
+
+        def call(node: Node, fed: Tensor) -> Tensor:
+            layer = self.layers[node.name]
+            if noise.strength_of(node.layer) is not None:
+                if randomness is None:
+                    return fed
+                key, at = randomness[0], positions[node.name]
+                return noise.disturb(node.layer, fed, randomness[1][at], noise.derive(key, at))
+            if isinstance(node.layer, BatchNormalization):
+                return layer.call(fed, training=is_training, mask=batch.is_real)
+            value = layer.call(fed)
+            if layer.activity_regularizer is not None:
+                penalties.append(
+                    layer.activity_regularizer(value * batch.real[:, None]) / batch.count
+                )
+            return value
+
+        values = walk(network.nodes, batch.inputs(network), call)
+        spans, units = network.output_spans, network.output_width
+        for at, (output, loss) in enumerate(zip(network.outputs, self._losses, strict=True)):
+            by_row = loss.call(batch.answers[:, spans[output.node]], values[output.node])
+            weights = batch.answers[:, units + at if is_training else -1] * batch.real
+            penalties.append(output.loss_weight * tf.reduce_sum(by_row * weights) / batch.count)
+        return tf.add_n(penalties), tf.concat([values[name] for name in spans], axis=1)

@@ -1,0 +1,168 @@
+"""The compiled loop: one XLA call trains for an epoch and then validates.
+
+A loop is compiled once for its shapes. Members, folds and trials then share it, each binding it to
+variables of its own, with rates, seeds and row counts as inputs.
+"""
+
+import copy
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from specnet.records.arrays import Floats, Rows
+from specnet.records.plan import Plan
+from specnet.training import noise
+from specnet.training.examples import Examples, capacity
+from specnet.training.learner import Batch, Learner
+from specnet.training.network import Tensor
+
+_SCORED_TRAINING_ROWS = 20_000
+"""Training metrics, like Keras's, come from the batches as they pass; this many of the last."""
+
+_VALIDATION_BATCH = 256
+_KEPT_LOOPS = 16
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows laid out as a fixed number of batches, of which only the first few may be in use."""
+
+    batches: int
+    size: int
+
+    @classmethod
+    def holding(cls, rows: int, size: int) -> "Layout":
+        return cls(-(-capacity(rows) // size), size)
+
+    def used(self, rows: int) -> int:
+        return -(-rows // self.size)
+
+    def arrange(self, positions: Rows) -> np.ndarray:
+        padded = np.full(self.batches * self.size, -1, dtype=np.int32)
+        padded[: len(positions)] = positions
+        return padded.reshape(self.batches, self.size)
+
+
+@dataclass(frozen=True)
+class EpochResult:
+    loss: float
+    validation_loss: float
+    learning_rate: float
+    scored_rows: Rows
+    scored_outputs: Floats
+    validation_outputs: Floats
+
+
+class Loop:
+    """A compiled epoch, bound to one learner and its validation rows."""
+
+    def __init__(
+        self, plan: Plan, examples: Examples, learner: Learner, seed: int, validation: Rows
+    ) -> None:
+        most_train = max(member.train_rows for member in plan.members)
+        most_validation = max(member.validation_rows for member in plan.members)
+        self._train = Layout.holding(
+            most_train, min(plan.schedule.batch_size, capacity(most_train))
+        )
+        checks = Layout.holding(most_validation, min(_VALIDATION_BATCH, capacity(most_validation)))
+        self._kept = min(self._train.batches, self._train.used(_SCORED_TRAINING_ROWS))
+        self._validation_count = len(validation)
+        self._fixed = [
+            examples.inputs,
+            examples.answers,
+            tf.constant(checks.arrange(validation)),
+            tf.constant(seed, tf.uint32),
+            tf.constant([noise.strength_of(node.layer) or 0.0 for node in plan.network.nodes]),
+        ]
+        arguments = [tf.constant(self._train.arrange(np.arange(0))), *self._fixed]
+        self._call = _bound(_structure(plan, arguments), learner, arguments, self._kept)
+
+    def __call__(self, order: Rows) -> EpochResult:
+        """Train on the rows in this order, which may be none, then validate."""
+        batches = self._train.arrange(order)
+        scalars, scored, checked = self._call(tf.constant(batches), *self._fixed)
+        loss, validation_loss, rate = scalars.numpy().tolist()
+        used = self._train.used(len(order))
+        last = np.arange(max(0, used - self._kept), used)
+        rows = batches[last].ravel()
+        count = np.count_nonzero(rows >= 0)
+        outputs = scored.numpy()[last % self._kept].reshape(len(rows), scored.shape[-1])
+        return EpochResult(
+            loss / max(1, len(order)),
+            validation_loss / max(1, self._validation_count),
+            rate,
+            rows[:count],
+            outputs[:count].astype(float),
+            checked.numpy().reshape(-1, scored.shape[-1])[: self._validation_count].astype(float),
+        )
+
+
+def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
+    units = learner.network.output_width
+
+    def epoch(
+        batches: Tensor,
+        inputs: Tensor,
+        answers: Tensor,
+        checks: Tensor,
+        seed: Tensor,
+        strengths: Tensor,
+    ) -> Any:
+        def sweep(layout: Tensor, keep: int, run: Callable[[Batch], Any]) -> Any:
+            """The summed loss, and the outputs of the last `keep` batches, as a ring."""
+
+            def body(at: Tensor, total: Tensor, ring: tf.TensorArray) -> Any:
+                batch = Batch(inputs, answers, layout[at])
+                loss, outputs = run(batch)
+                return at + 1, total + loss * batch.count, ring.write(at % keep, outputs)
+
+            used = tf.reduce_sum(tf.cast(layout[:, 0] >= 0, tf.int32))
+            ring = tf.TensorArray(tf.float32, keep, element_shape=(layout.shape[1], units))
+            _, total, ring = tf.while_loop(lambda at, *_: at < used, body, (0, 0.0, ring))
+            return total, ring.stack()
+
+        rate = tf.cast(learner.optimizer.learning_rate, tf.float32) + 0.0
+        loss, scored = sweep(batches, kept, lambda batch: learner.step(batch, seed, strengths))
+        validation_loss, checked = sweep(checks, checks.shape[0], learner.judge)
+        return tf.stack([loss, validation_loss, rate]), scored, checked
+
+    return tf.function(epoch, jit_compile=True, autograph=False).get_concrete_function(*arguments)
+
+
+def _structure(plan: Plan, arguments: list[Tensor]) -> str:
+    """All that the compiled code depends on."""
+    network, optimizer = plan.network, plan.schedule.optimizer
+    layers = [
+        node.layer.type if noise.strength_of(node.layer) is not None else node
+        for node in network.nodes
+    ]
+    if isinstance(optimizer.learning_rate, float):
+        optimizer = optimizer.model_copy(update={"learning_rate": 1.0})
+    wiring = [(node.name, node.sources) for node in network.nodes]
+    outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]
+    shapes = [tuple(argument.shape) for argument in arguments]
+    return repr((network.input_spans, layers, wiring, outputs, optimizer, shapes))
+
+
+_compiled: OrderedDict[str, tuple[Any, list[Tensor]]] = OrderedDict()
+_compiling = threading.Lock()
+
+
+def _bound(structure: str, learner: Learner, arguments: list[Tensor], kept: int) -> Any:
+    handles = [variable.value.handle for variable in learner.variables]
+    with _compiling:
+        if structure not in _compiled:
+            _compiled[structure] = _trace(learner, arguments, kept), handles
+        _compiled.move_to_end(structure)
+        function, traced_handles = _compiled[structure]
+        if len(_compiled) > _KEPT_LOOPS:
+            _compiled.popitem(last=False)
+    own = {id(traced): handle for traced, handle in zip(traced_handles, handles, strict=True)}
+    bound = copy.copy(function)
+    bound.set_external_captures([own.get(id(held), held) for held in function.captured_inputs])
+    return bound
