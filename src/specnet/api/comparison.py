@@ -1,0 +1,108 @@
+"""`compare`: runs side by side, and whether their differences exceed the noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from specnet.api.run import PathLike, Run, load
+from specnet.data.values import LevelCodes, Markers
+from specnet.evaluation import bootstrap
+from specnet.evaluation.metrics import Judged
+from specnet.records.arrays import Floats, thinned
+from specnet.records.outcome import Scores
+from specnet.records.plan import Target
+from specnet.records.report import Outcome
+from specnet.runs import layout
+
+_MOST_ROWS = 200_000
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A run's error less the first run's, on the test rows that they share."""
+
+    run: str
+    target: str
+    metric: str
+    difference: float
+    low: float | None
+    high: float | None
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: list[str]
+    settings: dict[str, list[Any]]
+    """The settings that differ, with a value, or None, for each run."""
+    metrics: list[dict[str, Scores]]
+    """Each run's test scores."""
+    same_test_rows: bool
+    differences: list[Difference]
+    notices: list[str]
+
+
+def compare(*runs: Run | PathLike) -> Comparison:
+    opened = [run if isinstance(run, Run) else load(run) for run in runs]
+    first, notices, differences = opened[0], [], []
+    written = [run.findings.settings for run in opened]
+    keys = dict.fromkeys(key for settings in written for key in settings)
+    values = {key: [settings.get(key) for settings in written] for key in keys}
+    for run in opened[1:]:
+        if run.manifest.provenance.test_rows_hash != first.manifest.provenance.test_rows_hash:
+            notices.append(
+                f"the test rows differ between {run.path} and {first.path}, so their scores are not comparable"
+            )
+        elif "test" not in first.metrics:
+            notices.append(f"{run.path} and {first.path} have no test rows to compare on")
+        else:
+            differences += [
+                _difference([first, run], target.name) for target in run.manifest.plan.targets
+            ]
+    return Comparison(
+        runs=[str(run.path) for run in opened],
+        settings={key: row for key, row in values.items() if any(value != row[0] for value in row)},
+        metrics=[run.metrics.get("test", {}) for run in opened],
+        same_test_rows=len({run.manifest.provenance.test_rows_hash for run in opened}) == 1,
+        differences=differences,
+        notices=notices,
+    )
+
+
+def _difference(pair: Sequence[Run], name: str) -> Difference:
+    errors = [_row_errors(run, run.manifest.plan.target(name)) for run in pair]
+    is_number = not pair[0].manifest.plan.target(name).levels
+    metric = "rmse" if is_number else "log_loss"
+    draws = bootstrap.resampled_means(errors)
+    draws = np.sqrt(draws) if is_number and draws is not None else draws
+    low, high = (None, None) if draws is None else bootstrap.interval(draws[1] - draws[0])
+    before, after = (run.metrics["test"][name][metric] or 0.0 for run in pair)
+    return Difference(
+        str(pair[1].path), name, metric, after - before, low, high, bootstrap.outcome(draws, 1, 0)
+    )
+
+
+def _row_errors(run: Run, target: Target) -> Floats:
+    estimated = [f"{target.name}_prob_{label}" for label in target.levels] or [
+        f"{target.name}_pred"
+    ]
+    types = dict.fromkeys(estimated, pa.float64()) | {
+        target.name: pa.string() if target.levels else pa.float64()
+    }
+    table = pyarrow.csv.read_csv(
+        run.file(layout.PREDICTIONS),
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+    )
+    table = table.take(thinned(np.arange(len(table)), _MOST_ROWS))
+    cells = table[target.name].combine_chunks()
+    truth = (
+        LevelCodes(target.levels, Markers()).codes(cells, ".")
+        if target.levels
+        else cells.to_numpy()
+    )
+    return Judged(target, truth, np.column_stack([table[name] for name in estimated])).row_errors

@@ -1,0 +1,81 @@
+"""A Plan as `plan` and reports show it."""
+
+from collections import Counter
+from typing import Any
+
+from specnet.diagnostics.wording import listed
+from specnet.records.plan import Node, Plan
+from specnet.records.report import Layer
+
+
+def layers_of(plan: Plan) -> list[Layer]:
+    """The inputs and layers of one member."""
+    network = plan.network
+    predicted = {output.node: output.targets for output in network.outputs}
+    inputs = [
+        Layer(
+            name=entry.name,
+            type="input",
+            detail=listed(dict.fromkeys(slot.column for slot in entry.slots), most=3),
+            sources=[],
+            shape=list(entry.shape),
+            parameters=0,
+        )
+        for entry in network.inputs
+    ]
+    return inputs + [
+        Layer(
+            name=node.name,
+            type=node.layer.type,
+            detail=_detail(node, predicted.get(node.name, ())),
+            sources=list(node.sources),
+            shape=list(node.shape),
+            parameters=node.parameters,
+        )
+        for node in network.nodes
+    ]
+
+
+def describe_plan(plan: Plan) -> dict[str, Any]:
+    widths = Counter(slot.column for slot in plan.network.slots)
+    columns = [
+        {
+            "name": c.name,
+            "role": "target",
+            "type": c.type,
+            "encoding": c.encoding,
+            "missing": "drop",
+            "inputs": 0,
+        }
+        for c in plan.targets
+    ] + [
+        {
+            "name": c.name,
+            "role": "feature",
+            "type": c.type,
+            "encoding": c.encoding,
+            "missing": c.missing,
+            "inputs": widths[c.name],
+        }
+        for c in plan.features
+    ]
+    return {
+        "name": plan.name,
+        "parameters": plan.parameters,
+        "rows": plan.rows.model_dump(),
+        "left_out": plan.left_out,
+        "split": plan.split_method,
+        "members": len(plan.members),
+        "columns": columns,
+        "ids": list(plan.ids),
+        "layers": [layer.model_dump() for layer in layers_of(plan)],
+        "outputs": [output.model_dump(mode="json") for output in plan.network.outputs],
+        "schedule": plan.schedule.model_dump(mode="json"),
+    }
+
+
+def _detail(node: Node, targets: tuple[str, ...]) -> str:
+    arguments = node.layer.arguments()
+    parts = [str(arguments[key]) for key in ("activation", "rate", "stddev") if key in arguments]
+    parts += [f"→ {listed(targets, most=3)}"] if targets else []
+    return " ".join(part for part in parts if part != "linear")

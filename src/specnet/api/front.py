@@ -1,0 +1,125 @@
+"""The front end that `validate`, `plan` and `train` share, so that a spec that validates, trains."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from specnet.api import space
+from specnet.api.extras import require_extra
+from specnet.api.observer import Observer
+from specnet.compiler.static import check_without_data, source_problems
+from specnet.diagnostics import Diagnostic, Problems, SpecnetError
+from specnet.diagnostics.problem import error_of
+from specnet.lint import running as lint
+from specnet.plugins.lookup import find_dataset, find_format, load_dataset
+from specnet.spec.checking import follows_from
+from specnet.spec.loading import LoadedSpec, Overrides, SpecLike, load_spec
+from specnet.spec.root import Spec
+from specnet.spec.train import TensorBoard
+
+if TYPE_CHECKING:
+    from specnet.compiler.planning import Compiled
+    from specnet.data.reader import TableLike
+    from specnet.data.table import Cells
+    from specnet.records.plan import Plan
+
+
+@dataclass(frozen=True)
+class Front:
+    """A spec that has compiled, with its warnings and the reader's notices."""
+
+    loaded: LoadedSpec
+    compiled: "Compiled"
+    warnings: list[Diagnostic]
+    notices: list[str]
+
+
+def validate(
+    spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = (), use_data: bool = True
+) -> list[Diagnostic]:
+    """Every error and warning, in the order of the spec's lines. It raises none of them."""
+    try:
+        loaded = load_spec(spec, set)
+    except SpecnetError as error:
+        return error.diagnostics
+    return _review(loaded, data, use_data=use_data, with_space=True)[0]
+
+
+def plan(spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = ()) -> "Plan":
+    """What would be trained."""
+    return compile_spec(load_spec(spec, set), data, Observer()).compiled.plan
+
+
+def compile_spec(
+    loaded: LoadedSpec, data: "TableLike | None", observer: Observer, *, with_space: bool = False
+) -> Front:
+    diagnostics, compiled = _review(loaded, data, use_data=True, with_space=with_space)
+    if compiled is None or any(found.severity == "error" for found in diagnostics):
+        raise error_of(diagnostics)
+    notices = [loaded.scrub(text) for text in compiled.notices()]
+    for text in notices:
+        observer.notice(text)
+    for warning in diagnostics:
+        observer.warn(warning)
+    return Front(loaded, compiled, diagnostics, notices)
+
+
+@contextmanager
+def open_source(
+    loaded: LoadedSpec, data: "TableLike | None", warnings: list[Diagnostic]
+) -> "Iterator[Cells]":
+    from specnet.data.formats.columnar import read_frame
+    from specnet.data.reader import open_files, open_table
+
+    written = loaded.spec.data
+    if data is None and written.source is not None:
+        yield read_frame(load_dataset(find_dataset(written, warnings.append)), written.source)
+        return
+    with open_files(written, loaded.scrub) if data is None else open_table(data, written) as cells:
+        yield cells
+
+
+def _review(
+    loaded: LoadedSpec, data: "TableLike | None", *, use_data: bool, with_space: bool
+) -> "tuple[list[Diagnostic], Compiled | None]":
+    spec, found = loaded.spec, check_without_data(loaded.spec)
+    found += _surroundings(spec)
+    unreadable = Problems(source_problems(spec.data) if data is None else ())
+    unreadable += loaded.unset_variables if use_data and data is None else ()
+    if data is None and spec.data.source is not None and not loaded.unset_variables:
+        with unreadable.gathering():
+            find_dataset(spec.data, found.append)
+    found += unreadable
+    prepared = compiled = None
+    if use_data and not unreadable and not any(key[:1] in ((), ("data",)) for key in loaded.lost):
+        from specnet.compiler.columns import load_table
+        from specnet.compiler.planning import compile_plan
+        from specnet.compiler.prepare import prepare
+
+        with found.gathering(), open_source(loaded, data, found) as cells:
+            prepared = prepare(spec, load_table(spec, cells), found)
+            compiled = compile_plan(prepared) if prepared else None
+    if with_space and not loaded.problems and not any(one.severity == "error" for one in found):
+        found += space.problems(loaded, prepared)
+    found += lint.warnings(spec, prepared)
+    fresh = [one for one in found if not follows_from(one, loaded.lost)]
+    located = [loaded.locate(one) for one in dict.fromkeys([*loaded.problems, *fresh])]
+    return sorted(
+        located, key=lambda one: (one.file or "", one.line or 0, one.column or 0)
+    ), compiled
+
+
+def _surroundings(spec: Spec) -> Problems:
+    """Faults in what the spec asks of this installation."""
+    problems = Problems(lint.unknown_ignores(spec))
+    for at, format in enumerate(spec.report.formats):
+        with problems.gathering():
+            find_format(format, ("report", "formats", at), problems.append)
+    for at, callback in enumerate(spec.train.callbacks):
+        with problems.gathering():
+            if isinstance(callback, TensorBoard):
+                require_extra(
+                    "tensorboard", "tensorboard", "this callback", ("train", "callbacks", at)
+                )
+    return problems

@@ -1,0 +1,59 @@
+"""`inspect`: a table as specnet reads it."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from specnet.api.front import open_source
+from specnet.compiler.columns import load_table
+from specnet.compiler.static import source_problems
+from specnet.data.profile import shown, summarise
+from specnet.data.reader import TableLike, open_table
+from specnet.data.table import Table
+from specnet.data.typing import type_table
+from specnet.diagnostics import Diagnostic, Problems
+from specnet.records.report import ColumnSummary
+from specnet.spec.data import Reading
+from specnet.spec.loading import Overrides, load_spec
+
+_FIRST_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Inspection:
+    source: str
+    rows: int
+    columns: list[ColumnSummary]
+    first_rows: list[list[Any]]
+    reading: dict[str, Any]
+    """The reading options that were detected."""
+    notices: list[str]
+    diagnostics: list[Diagnostic]
+    """What would be an error if the column were used."""
+
+
+def inspect(data: TableLike, *, set: Overrides = (), reading: Reading | None = None) -> Inspection:
+    """`data` may also be the path of a spec, whose table is then read as the spec says."""
+    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
+        loaded = load_spec(data, set)
+        with loaded.locating():
+            Problems(
+                [*loaded.problems, *source_problems(loaded.spec.data), *loaded.unset_variables]
+            ).raise_any()
+            with open_source(loaded, None, []) as cells:
+                return _describe(load_table(loaded.spec, cells, every_column=True))
+    with open_table(data, reading) as cells:
+        return _describe(type_table(cells))
+
+
+def _describe(table: Table) -> Inspection:
+    rows = range(min(_FIRST_ROWS, table.row_count))
+    return Inspection(
+        source=table.label,
+        rows=table.row_count,
+        columns=[summarise(column) for column in table.columns],
+        first_rows=[[shown(column, row) for column in table.columns] for row in rows],
+        reading=table.detected,
+        notices=table.notices,
+        diagnostics=[replace(c.problem, severity="warning") for c in table.columns if c.problem],
+    )

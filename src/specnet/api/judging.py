@@ -1,0 +1,203 @@
+"""Judging a model on rows it has not seen, beside baselines that learn while it trains."""
+
+from concurrent.futures import Executor
+from typing import Literal
+
+import numpy as np
+
+from specnet.api.model import Model, row_column
+from specnet.compiler.columns import split_column
+from specnet.compiler.features import Use, fit_feature
+from specnet.compiler.planning import Compiled
+from specnet.data.profile import shown_row
+from specnet.encoding.features import Encoder
+from specnet.encoding.targets import Head
+from specnet.evaluation import baselines, bootstrap, findings, importance, sentences
+from specnet.evaluation.formula import formula
+from specnet.evaluation.metrics import Judged
+from specnet.evaluation.twins import has_twin
+from specnet.records.arrays import Floats, Mask, Rows, thinned
+from specnet.records.report import Baseline, Importance, Judging, Row, Verdict
+from specnet.spec.columns import Calendar, OneHot, Standard
+
+_MOST_ROWS, _MOST_CELLS = 100_000, 20_000_000
+_WORST_ROWS = 10
+_PLAIN_LEVELS = 50
+
+
+class Judge:
+    """Made before training, so that `background` can fit the baselines meanwhile."""
+
+    def __init__(self, compiled: Compiled, background: Executor) -> None:
+        self._compiled = compiled
+        parts = compiled.prepared.parts
+        self._part: Literal["test", "validation", "train"] = "test"
+        self._learned, judged = parts.train, parts.test
+        if not parts.test.size:
+            first = parts.folds[0]
+            self._part = "validation" if first.validation.size else "train"
+            self._learned = parts.fitting[first.train]
+            judged = parts.fitting[first.validation] if first.validation.size else self._learned
+        self.rows = thinned(judged, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
+        self._taught, tasks = self._baseline_tasks()
+        self._baselines = {
+            name: background.submit(baselines.estimates, task) for name, task in tasks.items()
+        }
+
+    def verdicts(self, model: Model) -> tuple[Judging, list[Verdict], list[Baseline]]:
+        prepared = self._compiled.prepared
+        twins = np.zeros(len(self.rows), dtype=bool)
+        if self._part != "train":
+            others = prepared.parts.fitting if self._part == "test" else self._learned
+            twins = has_twin(
+                [*prepared.columns("feature"), *prepared.columns("target")], self.rows, others
+            )
+        judging = Judging(part=self._part, rows=len(self.rows), twins=int(twins.sum()))
+        if self._part == "validation":
+            outputs = model.fitted.validation_outputs[
+                prepared.parts.validation.searchsorted(self.rows)
+            ]
+        else:
+            outputs = model.outputs(self.rows)
+        with np.errstate(all="ignore"):
+            results = [
+                self._verdict(model, head, outputs, judging, twins)
+                for head in model.predictor.heads
+            ]
+        return (
+            judging,
+            [verdict for verdict, _ in results],
+            [one for _, rivals in results for one in rivals],
+        )
+
+    def importance(self, model: Model) -> list[Importance]:
+        plan, predictor = self._compiled.plan, model.predictor
+        rows = thinned(self.rows, importance.affordable_rows(plan))
+        encoded = predictor.encoder(self._compiled.features(rows))
+        return importance.importance(
+            plan, predictor.heads, predictor.forward, encoded, self._compiled.truths(rows)
+        )
+
+    def _baseline_tasks(self) -> tuple[int, dict[str, baselines.Task]]:
+        """Baselines get plain encodings of their own, so that a poor spec cannot hobble them."""
+        plan, prepared = self._compiled.plan, self._compiled.prepared
+        plain = {
+            "number": Standard(),
+            "date": Calendar(),
+            "category": OneHot(max_levels=_PLAIN_LEVELS),
+        }
+        sample = prepared.trained_on(thinned(self._learned, _MOST_ROWS))
+        fitted = [
+            fit_feature(sample, c, [Use("", plain[c.type], ())])
+            for c in prepared.columns("feature")
+        ]
+        features = tuple(feature for feature, _ in fitted)
+        encoder = Encoder(
+            features,
+            [slot for _, [encoded] in fitted for slot in encoded.slots] or plan.network.slots,
+        )
+        plainly = Compiled(plan.model_copy(update={"features": features}), prepared)
+        outputs = sum(1 if target.is_binary else len(target.levels) or 1 for target in plan.targets)
+        rows = thinned(self._learned, baselines.affordable_rows(encoder.width, outputs))
+        inputs, judged = (
+            np.clip(encoder(plainly.features(some)), -1e30, 1e30) for some in (rows, self.rows)
+        )
+        weights = prepared.table[plan.weight].values[rows] if plan.weight else None
+        weights = weights if weights is None or weights.any() else None
+        return len(rows), {
+            target.name: baselines.Task(
+                inputs, plainly.values(target, rows), weights, judged, len(target.levels)
+            )
+            for target in plan.targets
+        }
+
+    def _verdict(
+        self, model: Model, head: Head, outputs: Floats, judging: Judging, twins: Mask
+    ) -> tuple[Verdict, list[Baseline]]:
+        compiled, target = self._compiled, head.target
+        metric: Literal["rmse", "log_loss"] = "log_loss" if target.levels else "rmse"
+        truth = compiled.values(target, self.rows)
+        judged = Judged(target, truth, head.estimate(outputs), model.predictor.threshold(target))
+        rivals = {
+            name: Judged(target, truth, x)
+            for name, x in self._baselines[target.name].result().items()
+        }
+        draws = bootstrap.resampled_means(
+            [one.row_errors for one in [judged, *rivals.values()]], self._groups()
+        )
+        span = (
+            None
+            if draws is None
+            else bootstrap.interval(draws[0] if target.levels else np.sqrt(draws[0]))
+        )
+        scored = [
+            Baseline(
+                name=name,
+                target=target.name,
+                description=baselines.description(name, len(target.levels), self._taught),
+                metrics=rival.scores(target.metrics),
+                outcome=bootstrap.outcome(draws, 0, at),
+            )
+            for at, (name, rival) in enumerate(rivals.items(), 1)
+        ]
+        scores, number, category = judged.scores(target.metrics), None, None
+        if target.levels:
+            trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
+            category = findings.category_findings(
+                judged, np.bincount(trained, minlength=len(target.levels))
+            )
+        else:
+            residuals = model.predictor.calibration.residuals[target.name]
+            coverage = (
+                findings.interval_coverage(head, outputs, truth, residuals)
+                if self._part == "test"
+                else []
+            )
+            number = findings.number_findings(judged, coverage)
+        verdict = Verdict(
+            target=target.name,
+            metric=metric,
+            score=scores[metric],
+            low=span[0] if span else None,
+            high=span[1] if span else None,
+            metrics=scores,
+            beats_baselines=all(one.outcome == "better" for one in scored),
+            headline=sentences.headline(target.name, judging, scores, span),
+            comparison=sentences.comparison(scored, metric),
+            without_twins=judged.at(~twins).scores(target.metrics)
+            if 0 < twins.sum() < len(twins)
+            else None,
+            worst=self._worst(judged),
+            number=number,
+            category=category,
+            formula=formula(compiled.plan, head, model.predictor.forward),
+        )
+        return verdict, scored
+
+    def _groups(self) -> Floats | None:
+        prepared = self._compiled.prepared
+        by = split_column(prepared.spec, prepared.table.names)
+        return (
+            prepared.table[by].values[self.rows]
+            if by and prepared.division.method == "group"
+            else None
+        )
+
+    def _worst(self, judged: Judged) -> list[Row]:
+        target, plan = judged.target, self._compiled.plan
+        names = [*plan.ids[:2], target.name]
+        worst: Rows = findings.worst_rows(judged, _WORST_ROWS)
+        rows = []
+        for at in worst.tolist():
+            source = int(self.rows[at])
+            row: Row = {row_column(names): source} | shown_row(
+                self._compiled.prepared.table, names, source
+            )
+            if target.levels:
+                row[f"{target.name}_pred"] = target.levels[judged.chosen[at]]
+                row[f"{target.name}_prob"] = float(judged.estimate[at, judged.chosen[at]])
+            else:
+                row[f"{target.name}_pred"] = float(judged.estimate[at, 0])
+                row[f"{target.name}_error"] = float(judged.errors[at])
+            rows.append(row)
+        return rows

@@ -1,0 +1,32 @@
+"""How a verb tells its caller what is going on."""
+
+import warnings
+from typing import TYPE_CHECKING
+
+from specnet.diagnostics import Diagnostic, SpecnetWarning
+
+if TYPE_CHECKING:
+    from specnet.records.outcome import Metrics
+
+
+class Observer:
+    """By default, warnings and notices become Python warnings, and progress is not shown."""
+
+    def warn(self, diagnostic: Diagnostic) -> None:
+        self.notice(str(diagnostic))
+
+    def notice(self, text: str) -> None:
+        warnings.warn(text, SpecnetWarning, stacklevel=4)
+
+    def progress(
+        self, task: str, done: int = 0, total: int | None = None, detail: str = ""
+    ) -> None:
+        """May be called from any thread."""
+
+    def scored(self, metrics: "Metrics") -> None:
+        """Called when a model's scores are known, before its run and report are written."""
+
+
+class Silent(Observer):
+    def notice(self, text: str) -> None:
+        pass

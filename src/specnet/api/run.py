@@ -1,0 +1,255 @@
+"""`Run`: a finished run, and all that can be done with one. Only `keras_model` needs TensorFlow."""
+
+import os
+import shutil
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+import pyarrow as pa
+from pydantic import ValidationError
+
+from specnet.api.observer import Observer
+from specnet.data.reader import TableLike, open_like
+from specnet.data.table import Cells
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import quoted
+from specnet.files import replacing, write_whole
+from specnet.inference import writers
+from specnet.inference.familiarity import Tally, notices_of
+from specnet.inference.predictor import USUAL, Options, Predictor
+from specnet.inference.scoring import Scorer
+from specnet.records.arrays import Matrix
+from specnet.records.outcome import Epoch, Metrics, Scores
+from specnet.runs import folders, layout
+from specnet.runs.manifest import read_manifest, verified
+from specnet.spec.data import Reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from specnet.records.report import Report
+
+PathLike = str | os.PathLike[str]
+_WARN = Observer()
+
+
+def load(path: PathLike) -> "Run":
+    """Open a run's folder, or the newest finished run in `runs/<name>`."""
+    return Run(folders.find_run(Path(path)))
+
+
+class Run:
+    """A finished run. Its methods are safe to call from several threads."""
+
+    def __init__(self, path: Path, reports: Mapping[str, str] | None = None) -> None:
+        self.path = path
+        self.reports = dict(reports or {})
+        """Where training wrote each report, by format. Empty for a run that was loaded."""
+        self._folder = path.absolute()
+        self.manifest = read_manifest(path)
+        self.name = self.manifest.plan.name
+
+    @property
+    def metrics(self) -> Metrics:
+        """Scores by split, then target, then metric."""
+        return self.manifest.metrics
+
+    @property
+    def history(self) -> list[Epoch]:
+        """A record for each epoch."""
+        return self.findings.history
+
+    @cached_property
+    def findings(self) -> "Report":
+        """Everything that the report shows."""
+        from specnet.records.report import Report
+
+        try:
+            return Report.model_validate_json(self.file(layout.FINDINGS).read_bytes())
+        except ValidationError:
+            message = f"{self.path / layout.FINDINGS} does not describe a report"
+            raise errors.DAMAGED_RUN.error(message, "train again") from None
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        model = self.file(layout.ONNX_MODEL).read_bytes()
+        return Scorer(Predictor(self.manifest.plan, model, self.manifest.calibration))
+
+    def file(self, name: str) -> Path:
+        """One of the run's files, once it is known to be unchanged."""
+        return verified(self._folder, self.manifest, name)
+
+    @overload
+    def predict(  # type: ignore[overload-overlap]
+        self,
+        data: "pd.DataFrame | PathLike",
+        *,
+        keep: Sequence[str] = ...,
+        threshold: float | None = ...,
+        interval: float | None = ...,
+        strict: bool = ...,
+    ) -> "pd.DataFrame": ...
+    @overload
+    def predict(
+        self,
+        data: Mapping[str, Any],
+        *,
+        keep: Sequence[str] = ...,
+        threshold: float | None = ...,
+        interval: float | None = ...,
+        strict: bool = ...,
+    ) -> dict[str, Any]: ...
+    @overload
+    def predict(
+        self,
+        data: Sequence[Mapping[str, Any]],
+        *,
+        keep: Sequence[str] = ...,
+        threshold: float | None = ...,
+        interval: float | None = ...,
+        strict: bool = ...,
+    ) -> list[dict[str, Any]]: ...
+    def predict(
+        self,
+        data: TableLike,
+        *,
+        keep: Sequence[str] = (),
+        threshold: float | None = None,
+        interval: float | None = None,
+        strict: bool = False,
+    ) -> Any:
+        """A dict gives a dict, a list of dicts a list, and a DataFrame or a path a DataFrame."""
+        options, keep = (
+            Options(threshold, interval, strict),
+            [keep] if isinstance(keep, str) else keep,
+        )
+        self.scorer.predictor.check(options)
+        rows: Any = [data] if isinstance(data, Mapping) else data
+        if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
+            results, notices = self.scorer.rows(rows, options, keep)
+            for notice in notices:
+                _WARN.notice(notice)
+            return results if rows is data else results[0]
+        frame = pa.Table.from_batches(
+            list(self.stream(data, keep=keep, options=options))
+        ).to_pandas()
+        if hasattr(rows, "iloc"):
+            frame.index = rows.index
+            for name, at in self.scorer.copied(list(rows.columns), keep, "the table").items():
+                frame[name] = rows.iloc[:, at].array
+        return frame
+
+    def stream(
+        self,
+        data: TableLike,
+        *,
+        keep: Sequence[str] = (),
+        options: Options = USUAL,
+        reading: Reading | None = None,
+        observer: Observer = _WARN,
+    ) -> Iterator[pa.RecordBatch]:
+        """Predictions for a table of any length, as Arrow batches."""
+        self.scorer.predictor.check(options)
+        tally, done = Tally(), 0
+        with self._open(data, reading) as cells:
+            for batch in self.scorer.stream(cells, options, keep, tally):
+                done += len(batch)
+                observer.progress(
+                    "Predicting", done, max(done, cells.estimated_rows), f"{done:,} rows"
+                )
+                yield batch
+        for notice in [*cells.notices, *notices_of(tally)]:
+            observer.notice(notice)
+
+    def write(
+        self, batches: writers.Batches, output: PathLike, source: PathLike | None = None
+    ) -> None:
+        """Write `stream`'s batches as CSV, Parquet or xlsx, whole or not at all, sparing `source`."""
+        self._require_spare(Path(output), *([Path(source)] if source else []))
+        writers.write_file(batches, Path(output))
+
+    def evaluate(
+        self, data: TableLike, *, reading: Reading | None = None, observer: Observer = _WARN
+    ) -> dict[str, Scores]:
+        """Scores on rows whose targets are known, by target and then metric."""
+        tally = Tally()
+        with self._open(data, reading) as cells:
+            scores = self.scorer.evaluate(cells, tally)
+        for notice in [*cells.notices, *notices_of(tally)]:
+            observer.notice(notice)
+        return scores
+
+    def encode(self, data: TableLike) -> Matrix | dict[str, np.ndarray]:
+        """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them."""
+        network, encoder = self.manifest.plan.network, self.scorer.predictor.encoder
+        with self._open(data, None) as cells:
+            pieces = [encoder(values) for _, values in self.scorer.values(cells)]
+        matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
+        inputs = {
+            entry.name: matrix[:, span]
+            .reshape(len(matrix), *entry.shape)
+            .astype(np.int32 if entry.is_index else np.float32)
+            for entry, span in zip(network.inputs, network.input_spans.values(), strict=True)
+        }
+        return inputs if len(inputs) > 1 else next(iter(inputs.values()))
+
+    def keras_model(self) -> Any:
+        """The network over encoded inputs, loaded in Keras's safe mode."""
+        path = self.file(layout.KERAS_MODEL)
+        from specnet.training.network import load_model
+
+        return load_model(path)
+
+    def export(self, path: PathLike, format: Literal["onnx", "keras"] = "onnx") -> Path:
+        """ONNX holds the encodings too. Keras holds the network, to use with `encode`."""
+        path = Path(path)
+        self._require_spare(path)
+        if format == "keras":
+            with replacing(path) as temporary:
+                shutil.copyfile(self.file(layout.KERAS_MODEL), temporary)
+        elif format == "onnx":
+            from specnet.inference.export import export_onnx
+
+            write_whole(path, export_onnx(self.scorer.predictor))
+        else:
+            raise errors.UNSUITED_REQUEST.error(
+                f"cannot export as {quoted(format)}", 'use "onnx" or "keras"'
+            )
+        return path
+
+    def report(self, format: str = "html", *, observer: Observer = _WARN, **options: Any) -> str:
+        """Render a report again, and give its path or URL. Options default to the spec's."""
+        from specnet.plugins.lookup import find_format, write_report
+        from specnet.spec.root import Format
+
+        written = tomllib.loads(self.findings.spec).get("report", {}).get("formats", [])
+        tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]
+        wanted = Format.model_validate({**next(iter(tables), {}), **options, "type": format})
+        return write_report(
+            find_format(wanted, ("report", "formats"), observer.warn), self.findings, self.path
+        )
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        from specnet.reports.html import notebook_summary
+
+        return notebook_summary(self.findings, self.path)
+
+    def _open(self, data: TableLike, reading: Reading | None) -> AbstractContextManager[Cells]:
+        plan = self.manifest.plan
+        return open_like(data, reading, plan.reading, [feature.name for feature in plan.features])
+
+    def _require_spare(self, output: Path, *sources: Path) -> None:
+        own = [self._folder / name for name in (layout.MANIFEST, *layout.SEALED)]
+        if output.is_file() and any(
+            path.is_file() and output.samefile(path) for path in [*sources, *own]
+        ):
+            message = f"writing {output} would destroy the table or the run that it is made from"
+            raise errors.CANNOT_WRITE.error(message, "choose another name")

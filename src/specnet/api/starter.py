@@ -1,0 +1,257 @@
+"""`init`: a short, commented spec for a table, which trains as it stands."""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from specnet.api.observer import Observer
+from specnet.compiler.columns import load_table
+from specnet.compiler.entries import unknown_column
+from specnet.compiler.planning import Compiled, compile_plan
+from specnet.compiler.prepare import prepare_or_raise
+from specnet.data import dates
+from specnet.data.names import Names
+from specnet.data.reader import open_table
+from specnet.data.table import Column, Table
+from specnet.data.typing import type_table
+from specnet.diagnostics import Problems, Rule, errors
+from specnet.diagnostics.wording import listed, printable, quoted
+from specnet.files import write_whole, writing
+from specnet.lint.running import findings
+from specnet.spec.data import Reading
+from specnet.spec.loading import load_spec
+from specnet.spec.schema import json_schema
+from specnet.spec.writing import entry
+
+SCHEMA_FILE = "specnet.schema.json"
+_LEAK_CODES = ("W001", "W002", "W003")
+_MANY_LEVELS = 100
+_ROUNDS = 4
+"""Setting one column aside can reveal the next fault, such as a second sum."""
+
+
+@dataclass
+class _Draft:
+    data: dict[str, Any]
+    columns: dict[str, dict[str, Any]]
+    comments: dict[str, list[str]] = field(default_factory=dict)
+    split: dict[str, Any] = field(default_factory=dict)
+
+    def say(self, name: str, comment: str, **settings: Any) -> None:
+        column = self.columns.setdefault(name, {})
+        markers = column.get("missing_values", []) + settings.get("missing_values", [])
+        column |= settings | ({"missing_values": markers} if markers else {})
+        if comment not in self.comments.setdefault(name, []):
+            self.comments[name].append(comment)
+
+
+def init(
+    data: str | os.PathLike[str],
+    targets: list[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    written_out: bool = False,
+    reading: Reading | None = None,
+    observer: Observer | None = None,
+) -> Path:
+    """Write a spec, by default `<table>.toml` here. With `written_out`, a plain network to edit."""
+    observer, data = observer or Observer(), Path(data)
+    path = Path(output or re.sub(r"[*?]", "", data.name.partition(".")[0] or "model") + ".toml")
+    if path.exists():
+        raise errors.CANNOT_WRITE.error(
+            f"{path} already exists", "choose another name with -o, or delete it"
+        )
+    with open_table(data, reading) as cells:
+        table = type_table(cells)
+    for notice in table.notices:
+        observer.notice(notice)
+    given = (reading or Reading()).model_dump(exclude_none=True)
+    draft = _Draft(
+        table.detected | given, {name: {"role": "target"} for name in _find(targets, table)}
+    )
+    _settle_reading(draft, table, observer)
+    for _ in range(_ROUNDS):
+        compiled = _compile(draft, data)
+        if not _take_advice(draft, compiled, observer):
+            break
+    for feature in compiled.plan.features if written_out else ():
+        if len(feature.levels) > _MANY_LEVELS:
+            embedding = {"type": "embedding", "min_count": 5}
+            draft.say(feature.name, f"It has {len(feature.levels):,} levels.", encoding=embedding)
+    text = _text(draft, _relative(data, path.parent), _network(compiled) if written_out else _AUTO)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    write_whole(path.parent / SCHEMA_FILE, json.dumps(json_schema()))
+    return path
+
+
+def _find(targets: list[str], table: Table) -> list[str]:
+    found = {wanted: Names(table.names).find(wanted) for wanted in targets}
+    Problems(
+        unknown_column(wanted, table.names, ()) for wanted, name in found.items() if not name
+    ).raise_any()
+    return [name for name in found.values() if name]
+
+
+def _settle_reading(draft: _Draft, table: Table, observer: Observer) -> None:
+    names = Names(table.names)
+    for column in table.columns:
+        name = column.name
+        if names.is_repeated(name) and name not in draft.columns:
+            draft.say(name, "Several columns have this name.", role="ignore")
+        elif column.strays:
+            _settle_strays(draft, column, observer)
+        elif column.problem and column.format:
+            format = _likelier_format(column)
+            draft.say(
+                name,
+                f"A guess: the dates also fit {dates.swapped(format)}. Check it.",
+                format=format,
+            )
+            observer.notice(f"the dates in {quoted(name)} are ambiguous; check the guess, {format}")
+        elif column.format not in (None, dates.ISO):
+            draft.columns.setdefault(name, {}).update(type="date", format=column.format)
+    if table.row_count < 5:
+        draft.split = {"test": 0}
+
+
+def _settle_strays(draft: _Draft, column: Column, observer: Observer) -> None:
+    what = f"{listed(column.strays, most=3)} among its {column.type}s"
+    if len(column.strays) <= 5 or column.name in draft.columns:
+        format = {"format": column.format} if column.format else {}
+        draft.say(
+            column.name,
+            f"It has {what}, here read as gaps. Check that.",
+            missing_values=list(column.strays),
+            **format,
+        )
+    else:
+        draft.say(column.name, f"It has {what}. Mend them to use it.", role="ignore")
+    observer.notice(f"{quoted(column.name)} has {what}; see the comment in the spec")
+
+
+def _likelier_format(column: Column) -> str:
+    """Of day-first and month-first, the one whose dates lie more evenly."""
+    format = str(column.format)
+    days = np.unique(column.observed() // 86_400).astype("datetime64[D]").tolist()
+    swapped = np.sort(
+        [day.replace(month=day.day, day=day.month).toordinal() for day in days if day.day <= 12]
+    )
+    gaps = [np.diff(ordinals) for ordinals in ([day.toordinal() for day in days], swapped)]
+    own, other = (gap.std() / gap.mean() if gap.size else 0 for gap in gaps)
+    return dates.swapped(format) if other < own else format
+
+
+def _compile(draft: _Draft, data: Path) -> Compiled:
+    tree = {"data": draft.data, "columns": draft.columns, "split": draft.split}
+    spec = load_spec(tree | {"model": {"preset": "fast"}}).spec
+    with open_table(data, spec.data) as cells:
+        return compile_plan(prepare_or_raise(spec, load_table(spec, cells)))
+
+
+def _take_advice(draft: _Draft, compiled: Compiled, observer: Observer) -> bool:
+    """Apply the linter's remedies. Says whether any changed the draft."""
+    features, changed = set(compiled.prepared.named("feature")), False
+    for rule, finding in findings(compiled.prepared.spec, compiled.prepared):
+        leaving = {name for name, settings in finding.remedy.items() if "role" in settings}
+        if leaving - features:
+            continue
+        comment = _comment(rule, finding.message)
+        if finding.remedy and features - leaving:
+            features, changed = features - leaving, True
+            for name, settings in finding.remedy.items():
+                draft.say(name, comment, **settings)
+        elif finding.at[0] == "columns":
+            draft.say(str(finding.at[1]), f"{comment} {finding.help[0].upper()}{finding.help[1:]}.")
+        if rule.code in _LEAK_CODES:
+            observer.notice(f"suspected leak: {finding.message}")
+    return changed
+
+
+def _comment(rule: Rule, message: str) -> str:
+    return (
+        f"Suspected leak: {message}."
+        if rule.code in _LEAK_CODES
+        else f"{message[0].upper()}{message[1:]}."
+    )
+
+
+_AUTO = """\
+[model]
+type = "auto"
+preset = "balanced"  # or "fast", or "best"
+"""
+
+
+def _network(compiled: Compiled) -> str:
+    plan = compiled.plan
+    layers: list[dict[str, Any]] = [
+        {"type": "dense", "units": units, "activation": "relu"} for units in (128, 64)
+    ]
+    heads = []
+    for target in plan.targets:
+        activation = "sigmoid" if target.is_binary else "softmax" if target.levels else None
+        units = len(target.levels) if activation == "softmax" else 1
+        heads.append(
+            {"type": "dense", "units": units} | ({"activation": activation} if activation else {})
+        )
+    lines = ["[model]", entry("type", "sequential"), entry("layers", [*layers, *heads])]
+    if len(heads) > 1:
+        layers[-1] = {"name": "shared"} | layers[-1]
+        named = [{"name": f"output_{at}", "from": "shared"} | head for at, head in enumerate(heads)]
+        lines = [
+            "[model]",
+            entry("type", "functional"),
+            entry("layers", [*layers, *named]),
+            "",
+            "[model.outputs]",
+        ]
+        lines += [entry(f"output_{at}", {"targets": [t.name]}) for at, t in enumerate(plan.targets)]
+    rows = plan.rows.train
+    lines += [
+        "",
+        "[train]",
+        entry("optimizer", {"type": "adam", "learning_rate": 0.001}),
+        entry("epochs", 200),
+    ]
+    lines += [
+        entry("batch_size", 32 if rows < 20_000 else 256),
+        entry("callbacks", [{"type": "early_stopping", "patience": 15}]),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _text(draft: _Draft, path: str, model: str) -> str:
+    lines = [f"#:schema ./{SCHEMA_FILE}", "", "[data]", entry("path", path)]
+    lines += [entry(key, value) for key, value in draft.data.items()]
+    lines += ["", "# Every column that is not listed is a feature.", "[columns]"]
+    previous: list[str] = []
+    for name, settings in draft.columns.items():
+        comments = draft.comments.get(name, [])
+        lines += [f"# {printable(comment)}" for comment in comments if comment not in previous]
+        lines += [entry(name, settings)] if settings else []
+        previous = comments
+    if draft.split:
+        lines += [
+            "",
+            "# Too few rows to set any aside.",
+            "[split]",
+            *(entry(*pair) for pair in draft.split.items()),
+        ]
+    return "\n".join([*lines, "", model])
+
+
+def _relative(data: Path, folder: Path) -> str:
+    """Relative if the two are near each other, so that they can move together."""
+    try:
+        relative = Path(os.path.relpath(data.parent.resolve() / data.name, folder.resolve()))
+    except ValueError:  # They are on different drives.
+        return data.absolute().as_posix()
+    return (data.absolute() if relative.parts.count("..") > 2 else relative).as_posix()

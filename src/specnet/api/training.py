@@ -1,0 +1,209 @@
+"""`train`: from a spec to a finished run."""
+
+import datetime
+import hashlib
+import os
+import platform
+import sys
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import specnet
+from specnet.api.front import Front, compile_spec
+from specnet.api.judging import Judge
+from specnet.api.model import Model, fit_model
+from specnet.api.observer import Observer
+from specnet.api.reporting import build_report
+from specnet.api.run import Run
+from specnet.compiler.planning import Compiled
+from specnet.data.profile import fingerprint
+from specnet.data.reader import TableLike
+from specnet.diagnostics import SpecnetError, TrainingError
+from specnet.diagnostics.wording import figure
+from specnet.files import replacing, write_whole
+from specnet.inference.scoring import as_batch
+from specnet.inference.writers import write_file
+from specnet.plugins.lookup import find_format, write_report
+from specnet.records.arrays import thinned
+from specnet.records.outcome import Epoch, Provenance
+from specnet.records.report import Report, Search
+from specnet.runs import folders, layout
+from specnet.runs.manifest import Manifest, finish
+from specnet.runs.start import Start
+from specnet.spec.loading import Overrides, SpecLike, load_spec
+from specnet.spec.tree import settings
+
+_SCORED_TRAINING_ROWS = 200_000
+_LIBRARIES = ("tensorflow", "keras", "onnxruntime", "numpy", "pyarrow")
+
+PathLike = str | os.PathLike[str]
+
+
+def train(
+    spec: SpecLike,
+    data: TableLike | None = None,
+    *,
+    output: PathLike | None = None,
+    set: Overrides = (),
+    resume: PathLike | None = None,
+    observer: Observer | None = None,
+    background: Executor | None = None,
+) -> Run:
+    """Train, evaluate and report, into `output` or else `runs/<name>/<timestamp>`.
+
+    `data` takes the place of the spec's `[data]`. `resume` goes on with an unfinished run, or
+    takes a finished one further in a new folder. `background` fits the report's baselines.
+    """
+    observer = observer or Observer()
+    front = compile_spec(load_spec(spec, set), data, observer)
+    start, earlier = start_of(front), None
+    if resume is not None:
+        earlier = folders.find_resumable(Path(resume))
+        if folders.is_started(earlier) or folders.is_finished(earlier):
+            began = start.require_same_as(earlier)
+            if folders.is_finished(earlier) and began.epochs == start.epochs:
+                observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")
+                return Run(earlier)
+        else:
+            observer.notice(f"{earlier} holds no checkpoint, so training starts from the beginning")
+        if output is None and not folders.is_finished(earlier):
+            output = earlier
+    folder = (
+        Path(output)
+        if output is not None
+        else folders.new_folder(Path(layout.ROOT, front.loaded.spec.name))
+    )
+    is_taken_up = (
+        earlier is not None and folder.resolve() == earlier.resolve() and folders.is_started(folder)
+    )
+    folders.require_free(folder, may_be_started=is_taken_up)
+    with folders.locked(folder):
+        folders.require_free(
+            folder, may_be_started=is_taken_up
+        )  # Another process may have been first.
+        start.save(folder)
+        if earlier is not None and not is_taken_up:
+            folders.copy_checkpoints(earlier, folder)
+        return train_into(folder, front, start, observer, background)
+
+
+def start_of(front: Front) -> Start:
+    table = front.compiled.prepared.table
+    return Start(
+        settings=settings(front.loaded.shareable_tree),
+        epochs=front.compiled.plan.schedule.epochs,
+        rows=table.row_count,
+        columns={column.name: fingerprint(column) for column in table.columns},
+    )
+
+
+def train_into(
+    folder: Path,
+    front: Front,
+    start: Start,
+    observer: Observer,
+    background: Executor | None = None,
+    search: Search | None = None,
+) -> Run:
+    """The caller holds the folder's lock."""
+    compiled, parts = front.compiled, front.compiled.prepared.parts
+    with ExitStack() as stack, front.loaded.locating():
+        if background is None:
+            background = ThreadPoolExecutor(1)
+            stack.callback(background.shutdown, wait=False, cancel_futures=True)
+        judge = Judge(compiled, background)
+        model = _fit(compiled, folder, observer)
+        observer.progress("Evaluating")
+        trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
+        outputs = {
+            "train": (trained, model.outputs(trained)),
+            "validation": (parts.validation, model.fitted.validation_outputs),
+            "test": (parts.test, model.outputs(parts.test)),
+        }
+        metrics = {part: model.scores(*found) for part, found in outputs.items() if found[0].size}
+        observer.scored(metrics)
+        predictions = as_batch(model.prediction_columns(*outputs["test"]))
+        provenance = _provenance(front, start)
+        _save_model(model, folder)
+        write_file([predictions], folder / layout.PREDICTIONS)
+        report = build_report(front, model, judge, predictions, metrics, provenance, search)
+    write_whole(folder / layout.SPEC, report.spec)
+    write_whole(folder / layout.FINDINGS, report.model_dump_json())
+    # The HTML page is part of a finished run. Other formats come after, so none can cost it.
+    written = _write_reports(front, report, folder, observer, own=True)
+    calibration, training = model.predictor.calibration, model.fitted.training
+    manifest = Manifest(
+        provenance=provenance,
+        metrics=metrics,
+        training=training,
+        calibration=calibration,
+        plan=compiled.plan,
+    )
+    finish(folder, manifest)
+    return Run(folder, written | _write_reports(front, report, folder, observer, own=False))
+
+
+def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
+    plan = compiled.plan
+    epochs = [0] * len(plan.members)
+
+    def on_epoch(member: int, record: Epoch) -> None:
+        epochs[member] = int(record["epoch"] or 0)
+        detail = "  ".join(
+            f"{name} {figure(record[name])}" for name in ("loss", "val_loss") if name in record
+        )
+        observer.progress("Training", sum(epochs), plan.schedule.epochs * len(epochs), detail)
+
+    observer.progress("Loading TensorFlow and compiling")
+    try:
+        return fit_model(compiled, folder, on_epoch)
+    except TrainingError:
+        folders.discard(folder)  # Resuming would only diverge again.
+        raise
+
+
+def _save_model(model: Model, folder: Path) -> None:
+    from specnet.training.network import save_model
+
+    with replacing(folder / layout.KERAS_MODEL) as temporary:
+        save_model(model.compiled.plan.network, model.fitted.weights, temporary)
+    write_whole(folder / layout.ONNX_MODEL, model.predictor.model)
+    history = model.fitted.history
+    write_file(
+        [as_batch({name: [record[name] for record in history] for name in history[0]})],
+        folder / layout.HISTORY,
+    )
+
+
+def _write_reports(
+    front: Front, report: Report, folder: Path, observer: Observer, *, own: bool
+) -> dict[str, str]:
+    written = {}
+    for at, format in enumerate(front.loaded.spec.report.formats):
+        if (format.type == "html") == own:
+            try:
+                found = find_format(format, ("report", "formats", at), lambda already_shown: None)
+                written[format.type] = write_report(found, report, folder)
+            except SpecnetError as error:
+                for problem in error.diagnostics:
+                    observer.warn(front.loaded.locate(replace(problem, severity="warning")))
+    return written
+
+
+def _provenance(front: Front, start: Start) -> Provenance:
+    compiled, test = front.compiled, front.compiled.prepared.parts.test
+    test_rows = hashlib.sha256(test.astype(np.int64).data)
+    for column in compiled.prepared.columns("target"):
+        test_rows.update(fingerprint(replace(column, values=column.values[test])).encode())
+    return Provenance(
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        seed=front.loaded.spec.seed,
+        versions={"specnet": specnet.__version__, "python": platform.python_version()}
+        | {name: sys.modules[name].__version__ for name in _LIBRARIES},
+        data_hash=hashlib.sha256("".join(sorted(start.columns.values())).encode()).hexdigest(),
+        test_rows_hash=test_rows.hexdigest(),
+    )

@@ -1,0 +1,122 @@
+"""What every command shares: common options, exit codes, and turning errors into messages."""
+
+import atexit
+import functools
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from specnet.cli import terminal
+from specnet.diagnostics import SpecnetError, render
+from specnet.diagnostics.wording import printable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+FAILED, INTERRUPTED = 1, 130
+PATH = click.Path(path_type=Path)
+
+spec_argument = click.argument("spec", type=PATH)
+run_argument = click.argument("run", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+set_option = click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one value of the spec."
+)
+
+
+def reading_options(function: Function) -> Function:
+    """Adds the reading options of `[data]`, and passes them on as one `reading`."""
+    helps = {
+        "separator": 'The character between fields, or "whitespace".',
+        "decimal": 'The decimal mark, "." or ",".',
+        "text_encoding": 'Such as "cp1252".',
+        "skip_rows": "Lines to skip at the top.",
+        "sheet": "A workbook's sheet.",
+    }
+
+    @functools.wraps(function)
+    def with_reading(**arguments: Any) -> Any:
+        from specnet.spec.loading import load_spec
+
+        given = {name: value for name in helps if (value := arguments.pop(name)) is not None}
+        loaded = load_spec({"data": given}) if given else None
+        if loaded and loaded.problems:
+            raise click.UsageError(f"{loaded.problems[0].message}: {loaded.problems[0].help}")
+        return function(reading=loaded and loaded.spec.data.reading(), **arguments)
+
+    for name, help in reversed(helps.items()):
+        kind = int if name == "skip_rows" else str
+        with_reading = click.option(f"--{name.replace('_', '-')}", type=kind, help=help)(
+            with_reading
+        )
+    return with_reading  # type: ignore[return-value]
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.params.append(
+            click.Option(["--verbose"], is_flag=True, help="Show the traceback of a failure.")
+        )
+
+    def invoke(self, ctx: click.Context) -> None:
+        verbose = ctx.params.pop("verbose") or ctx.find_root().params.get("verbose")
+        with suppress(ValueError):  # Only the main thread may do this.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with terminal.TERMINAL:
+                super().invoke(ctx)
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except Exception as error:
+            if verbose:
+                traceback.print_exc()
+            _explain(error, as_json=ctx.params.get("as_json", False))
+            ctx.exit(FAILED)
+
+
+class Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+command = functools.partial(click.command, cls=Command)
+
+
+def leave(exiting: SystemExit) -> NoReturn:
+    """Exit without taking TensorFlow apart object by object, which takes as long as a small fit."""
+    if "tensorflow" not in sys.modules or not isinstance(exiting.code, int):
+        raise exiting
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(exiting.code)
+
+
+def _explain(error: Exception, *, as_json: bool) -> None:
+    if isinstance(error, SpecnetError):
+        terminal.show_diagnostics(error.diagnostics)
+        if as_json:
+            terminal.show_json({"diagnostics": list(map(render.as_record, error.diagnostics))})
+    elif isinstance(error, MemoryError):
+        click.echo("error: the machine ran out of memory", err=True)
+    elif isinstance(error, OSError):
+        click.echo(printable(f"error: {error}"), err=True)
+    else:
+        click.echo(
+            printable(f"error: specnet failed with {type(error).__name__}: {error}"), err=True
+        )
+        click.echo("  = help: this is a fault in specnet; --verbose shows where", err=True)

@@ -1,0 +1,1 @@
+"""Finding and loading plugins, one by one, and only when they are needed."""

@@ -1,0 +1,105 @@
+"""`cv`: cross-validation over the non-test rows."""
+
+import json
+import statistics
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.api.front import compile_spec
+from specnet.api.model import fit_model
+from specnet.api.observer import Observer
+from specnet.api.run import PathLike
+from specnet.compiler.planning import compile_plan
+from specnet.compiler.prepare import prepare_or_raise
+from specnet.data.reader import TableLike
+from specnet.files import write_whole
+from specnet.inference.scoring import as_batch
+from specnet.inference.writers import write_file
+from specnet.records.arrays import Fold
+from specnet.records.outcome import Scores
+from specnet.runs import folders, layout
+from specnet.search.workers import Shared, open_workers
+from specnet.spec.loading import Overrides, SpecLike, load_spec
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    metrics: dict[str, dict[str, dict[str, float | None]]]
+    """By target and metric, the `mean` and the sample `std` over the folds."""
+    folds: list[dict[str, Scores]]
+    predictions: Path
+    """A CSV file with each row's prediction by the fold that held it out."""
+
+
+def cross_validate(
+    spec: SpecLike,
+    data: TableLike | None = None,
+    *,
+    folds: int = 5,
+    output: PathLike | None = None,
+    jobs: int = 1,
+    cluster: str | None = None,
+    set: Overrides = (),
+    observer: Observer | None = None,
+) -> CrossValidation:
+    """Each fold refits the encodings, and validates on rows of its own, never the held-out ones."""
+    observer = observer or Observer()
+    front = compile_spec(load_spec(spec, set), data, observer)
+    prepared, results = front.compiled.prepared, {}
+    with front.loaded.locating():
+        waiting = list(enumerate(prepared.division.outer_folds(prepared.parts.fitting, folds)))
+        for _, fold in waiting:
+            compile_plan(prepared.within(fold))  # Any fault shows before TensorFlow loads.
+        if output is not None:
+            folders.require_free(Path(output))
+        with open_workers(_run_fold, Shared.of(front), jobs, cluster) as workers:
+            while waiting or workers.running:
+                observer.progress("Cross-validating", len(results), folds)
+                while waiting and workers.has_room:
+                    workers.start(*waiting.pop(0))
+                number, outcome = workers.next_result()
+                results[number] = outcome
+    scores = [results[number][0] for number in range(folds)]
+    batches = [_with_fold(results[number][1], number + 1) for number in range(folds)]
+    table = pa.Table.from_batches(batches)
+    folder = (
+        Path(output)
+        if output is not None
+        else folders.new_folder(Path(layout.ROOT, front.loaded.spec.name), "cv-")
+    )
+    with folders.locked(folder):
+        write_file(table.sort_by(table.column_names[0]).to_batches(), folder / layout.PREDICTIONS)
+        result = CrossValidation(_spread(scores), scores, folder / layout.PREDICTIONS)
+        write_whole(
+            folder / "cv.json", json.dumps({"metrics": result.metrics, "folds": scores}, indent=1)
+        )
+    return result
+
+
+def _run_fold(shared: Shared, fold: Fold) -> tuple[dict[str, Scores], pa.RecordBatch]:
+    prepared = prepare_or_raise(load_spec(shared.tree).spec, shared.table).within(fold)
+    model, rows = fit_model(compile_plan(prepared)), prepared.parts.test
+    outputs = model.outputs(rows)
+    return model.scores(rows, outputs), as_batch(model.prediction_columns(rows, outputs))
+
+
+def _with_fold(batch: pa.RecordBatch, number: int) -> pa.RecordBatch:
+    name = "cv_fold" if "fold" in batch.schema.names else "fold"
+    return batch.add_column(1, name, pa.array(np.full(len(batch), number)))
+
+
+def _spread(scores: list[dict[str, Scores]]) -> dict[str, dict[str, dict[str, float | None]]]:
+    def over_folds(target: str, name: str) -> dict[str, float | None]:
+        known = [x for fold in scores if (x := fold[target][name]) is not None]
+        return {
+            "mean": statistics.fmean(known) if known else None,
+            "std": statistics.stdev(known) if known[1:] else None,
+        }
+
+    return {
+        target: {name: over_folds(target, name) for name in names}
+        for target, names in scores[0].items()
+    }

@@ -1,0 +1,168 @@
+"""`tune`: a search on validation rows, and then a normal run of the winner."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from specnet.api.extras import require_extra
+from specnet.api.front import Front, compile_spec
+from specnet.api.observer import Observer
+from specnet.api.run import PathLike, Run
+from specnet.api.space import objective
+from specnet.api.training import start_of, train_into
+from specnet.compiler.planning import compile_plan
+from specnet.compiler.prepare import prepare_or_raise
+from specnet.data.reader import TableLike
+from specnet.diagnostics import RunError, errors
+from specnet.diagnostics.wording import counted, figure
+from specnet.records.report import Search
+from specnet.runs import folders, layout
+from specnet.runs.start import Start
+from specnet.search.trials import run_trial
+from specnet.search.workers import Shared, open_workers
+from specnet.spec.layers import Dense, Dropout
+from specnet.spec.loading import Overrides, SpecLike, load_spec
+from specnet.spec.model import Written
+from specnet.spec.root import Dimension
+
+if TYPE_CHECKING:
+    from specnet.search.study import Study
+
+
+def tune(
+    spec: SpecLike,
+    data: TableLike | None = None,
+    *,
+    output: PathLike | None = None,
+    jobs: int = 1,
+    cluster: str | None = None,
+    set: Overrides = (),
+    observer: Observer | None = None,
+) -> Run:
+    """The winner's run, whose `spec.toml` is the winning spec. The same call resumes a search."""
+    require_extra("optuna", "tune", "`tune`")
+    from specnet.search.study import Study, quietly
+
+    observer = observer or Observer()
+    front = compile_spec(load_spec(spec, set), data, observer, with_space=True)
+    prepared, written = front.compiled.prepared, front.loaded.spec
+    with front.loaded.locating():
+        if not prepared.parts.validation.size:
+            message = "a search needs validation rows, and there are none"
+            raise errors.BAD_SEARCH.error(
+                message, "set `validation` under [split]", ("split", "validation")
+            )
+    score, space = objective(prepared), written.tune.space or _usual_space(front)
+    start = start_of(front)
+    aim = {
+        "search metric": score.name,
+        "search space": {key: one.model_dump() for key, one in space.items()},
+    }
+    start = start.model_copy(
+        update={"settings": start.settings | aim | {"search epochs": start.epochs}}
+    )
+    folder = _folder_for(start, output, written.name)
+    with folders.locked(folder):
+        folders.require_free(folder, may_be_started=folders.is_started(folder / layout.SEARCH))
+        start.save(folder / layout.SEARCH)
+        with quietly():
+            study = Study(
+                folder / layout.SEARCH / "study.log",
+                space,
+                score.mode,
+                written.seed,
+                written.tune.prune,
+            )
+            _search(study, front, jobs, cluster, observer)
+            search = study.summary(score.name)
+        winner = _winner(front, search)
+        # Any checkpoint here may be an earlier winner's.
+        shutil.rmtree(folder / layout.CHECKPOINTS, ignore_errors=True)
+        (winning_start := start_of(winner)).save(folder)
+        return train_into(folder, winner, winning_start, observer, search=search)
+
+
+def _folder_for(start: Start, output: PathLike | None, name: str) -> Path:
+    """The folder of this very search if it was interrupted, or else a free one."""
+    if output is not None:
+        is_begun = folders.is_started(Path(output, layout.SEARCH))
+        folders.require_free(Path(output), may_be_started=is_begun)
+        if is_begun:
+            start.require_same_as(Path(output, layout.SEARCH))
+        return Path(output)
+    for folder in reversed(folders.children(Path(layout.ROOT, name))):
+        if folders.is_started(folder / layout.SEARCH) and not folders.is_finished(folder):
+            try:
+                start.require_same_as(folder / layout.SEARCH)
+                with folders.locked(folder):
+                    return folder
+            except RunError:  # It is another search, or one that is still going.
+                continue
+    return folders.new_folder(Path(layout.ROOT, name))
+
+
+def _search(
+    study: "Study", front: Front, jobs: int, cluster: str | None, observer: Observer
+) -> None:
+    trials, done = front.loaded.spec.tune.trials, len(study.finished)
+    if done:
+        observer.notice(f"going on from {counted(done, 'finished trial')}")
+    detail = ""
+    with open_workers(run_trial, Shared.of(front), jobs, cluster) as workers:
+        while done < trials:
+            observer.progress("Searching", done, trials, detail)
+            while done + workers.running < trials and workers.has_room:
+                workers.start(*study.ask())
+            number, result = workers.next_result()
+            study.tell(number, result)
+            done, detail = done + 1, f"trial {number}: {result.state}, {figure(result.value)}"
+            if result.state == "failed":
+                observer.notice(f"trial {number} failed: {result.reason}")
+    if not any(result.state == "complete" for _, result in study.results()):
+        raise errors.DIVERGED.error(
+            "every trial failed", "narrow [tune.space] to settings that can train"
+        )
+
+
+def _winner(front: Front, search: Search) -> Front:
+    best = next(trial for trial in search.trials if trial.number == search.best)
+    untuned = {key: value for key, value in front.loaded.tree.items() if key != "tune"}
+    loaded = replace(front.loaded, tree=untuned).with_values(best.settings)
+    compiled = compile_plan(prepare_or_raise(loaded.spec, front.compiled.prepared.table))
+    return replace(front, loaded=loaded, compiled=compiled)
+
+
+def _usual_space(front: Front) -> dict[str, Dimension]:
+    """The learning rate, the first hidden layer's width and any dropout, around the spec's own."""
+    spec, plan = front.loaded.spec, front.compiled.plan
+    rate, space = plan.schedule.optimizer.peak_rate, dict[str, Any]()
+    if not isinstance(spec.model, Written):
+        space["model.units"] = {"choices": [64, 128, 256]}
+        if isinstance(spec.train.optimizer.learning_rate, float):
+            space["train.optimizer.learning_rate"] = {
+                "low": rate / 4,
+                "high": rate * 3,
+                "log": True,
+            }
+        return {key: Dimension(**one) for key, one in space.items()}
+    if isinstance(spec.train.optimizer.learning_rate, float):
+        highest = max(rate, min(rate * 30, spec.train.optimizer.highest_sane_rate))
+        space["train.optimizer.learning_rate"] = {"low": rate / 10, "high": highest, "log": True}
+    layers = spec.model.layers
+    is_stack = not any(layer.sources for layer in layers)
+    if (
+        is_stack
+        and isinstance(first := layers[0], Dense)
+        and any(isinstance(x, Dense) for x in layers[1:])
+    ):
+        space["model.layers.0.units"] = {
+            "choices": [-(-first.units // 2), first.units, first.units * 2]
+        }
+    for at, layer in enumerate(layers):
+        if isinstance(layer, Dropout):
+            space[f"model.layers.{at}.rate"] = {"low": 0.0, "high": 0.5}
+    return {
+        key: Dimension(**one)
+        for key, one in (space or {"train.batch_size": {"choices": [16, 64, 256]}}).items()
+    }

@@ -1,0 +1,167 @@
+"""Where folds and trials run: in this process, in local processes, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent import futures
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from specnet.api.extras import require_extra
+from specnet.api.front import Front
+from specnet.data.table import Table
+from specnet.diagnostics import SpecnetError, errors
+from specnet.spec.tree import Tree
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What every task needs. It goes to each worker once, and holds no secret."""
+
+    tree: Tree
+    table: Table
+
+    @classmethod
+    def of(cls, front: Front) -> "Shared":
+        tree = {key: value for key, value in front.loaded.tree.items() if key != "data"}
+        return cls(tree, replace(front.compiled.prepared.table, place=_row_place))
+
+
+def _row_place(row: int) -> str:
+    return f"row {row + 1}"
+
+
+class Workers(Generic[Result]):
+    """Runs `task(shared, argument)` for each argument, and hands results back as they finish."""
+
+    def __init__(
+        self,
+        submit: Callable[[Any], Any],
+        wait: Callable[[list[Any]], set[Any]],
+        capacity: Callable[[], int],
+    ) -> None:
+        self._submit, self._wait, self._capacity = submit, wait, capacity
+        self._running: dict[Any, int] = {}
+
+    @property
+    def running(self) -> int:
+        return len(self._running)
+
+    @property
+    def has_room(self) -> bool:
+        return self.running < max(1, self._capacity())
+
+    def start(self, number: int, argument: Any) -> None:
+        self._running[self._submit(argument)] = number
+
+    def next_result(self) -> tuple[int, Result]:
+        future = min(self._wait(list(self._running)), key=self._running.__getitem__)
+        try:
+            return self._running.pop(future), future.result()
+        except (SpecnetError, KeyboardInterrupt):
+            raise
+        except Exception as error:
+            raise errors.WORKERS_FAILED.error(
+                f"a worker failed with {type(error).__name__}: {error}",
+                "check that each worker has enough memory, and this version of specnet",
+            ) from error
+
+
+@contextmanager
+def open_workers(
+    task: Callable[[Shared, Any], Result], shared: Shared, jobs: int, cluster: str | None
+) -> Iterator[Workers[Result]]:
+    if cluster is not None and jobs != 1:
+        raise errors.WORKERS_FAILED.error("jobs and a cluster were both asked for", "choose one")
+    if cluster is not None:
+        with _on_cluster(task, shared, cluster) as workers:
+            yield workers
+    elif jobs > 1:
+        with _in_processes(task, shared, jobs) as workers:
+            yield workers
+    else:
+
+        def run_now(argument: Any) -> futures.Future[Result]:
+            future = futures.Future[Result]()
+            future.set_result(task(shared, argument))
+            return future
+
+        yield Workers(run_now, set, lambda: 1)
+
+
+_given: list[Shared] = []
+"""In a worker process, the one `Shared` that it was started with."""
+
+
+def _receive(shared: Shared) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    _given.append(shared)
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run_given(task: Callable[[Shared, Any], Result], argument: Any) -> Result:
+    return task(_given[0], argument)
+
+
+@contextmanager
+def _in_processes(
+    task: Callable[[Shared, Any], Result], shared: Shared, jobs: int
+) -> Iterator[Workers[Result]]:
+    others = set(multiprocessing.active_children())
+    pool = futures.ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), _receive, (shared,)
+    )
+    try:
+        yield Workers(
+            lambda argument: pool.submit(_run_given, task, argument),
+            lambda running: futures.wait(running, return_when=futures.FIRST_COMPLETED).done,
+            lambda: jobs,
+        )
+    finally:
+        # They hold nothing worth saving, and TensorFlow is slow to exit.
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _on_cluster(
+    task: Callable[[Shared, Any], Result], shared: Shared, address: str
+) -> Iterator[Workers[Result]]:
+    require_extra("distributed", "cluster", "--cluster")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        message = f"cannot reach a Dask scheduler at {address}: {error}"
+        raise errors.WORKERS_FAILED.error(message, "start one with `dask scheduler`") from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            message = f"the scheduler at {address} has no workers"
+            raise errors.WORKERS_FAILED.error(
+                message, f"start some with `dask worker {address}`"
+            ) from None
+        # With a copy on every worker, the scheduler can give a lost worker's task to any other.
+        [sent] = client.scatter([shared], broadcast=True, hash=False)
+        yield Workers(
+            lambda argument: client.submit(task, sent, argument, pure=False),
+            lambda running: distributed.wait(running, return_when="FIRST_COMPLETED").done,
+            lambda: sum(client.nthreads().values()),
+        )

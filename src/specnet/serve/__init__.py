@@ -1,0 +1,31 @@
+"""The HTTP service. It needs the `serve` extra."""
+
+import socket
+from collections.abc import Callable
+
+from specnet.api.extras import require_extra
+from specnet.api.run import Run
+from specnet.diagnostics import errors
+
+
+def serve(run: Run, host: str, port: int, on_ready: Callable[[str], None]) -> None:
+    """Serve until interrupted. `on_ready` gets the URL once connections are accepted."""
+    for module in ("fastapi", "uvicorn"):
+        require_extra(module, "serve", "`serve`")
+    import uvicorn
+
+    from specnet.serve.app import create_app
+
+    app, is_ipv6 = create_app(run), ":" in host
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        message = f"cannot listen on {host}, port {port}: {error.strerror}"
+        raise errors.UNSUITED_REQUEST.error(message, "choose another --host or --port") from None
+    with listener:
+        # Connections inherit this. Without it, each small reply waits for a delayed acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        on_ready(f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

@@ -1,0 +1,87 @@
+"""`POST /predict` in OpenAPI's terms, with the run's own columns."""
+
+from typing import Any
+
+from specnet.data.dates import iso_text
+from specnet.inference.predictor import USUAL
+from specnet.inference.scoring import Scorer
+from specnet.records.plan import Feature, Plan
+
+Schema = dict[str, Any]
+
+_JSON_TYPES = {"f": "number", "i": "integer", "b": "boolean", "O": "string"}
+
+
+def example_row(plan: Plan) -> dict[str, Any]:
+    typical = {
+        "number": lambda feature: float(f"{feature.typical:.10g}"),
+        "date": lambda feature: iso_text(feature.typical),
+        "category": lambda feature: next(iter(feature.levels), None),
+    }
+    return {feature.name: typical[feature.type](feature) for feature in plan.features}
+
+
+def predict_operation(scorer: Scorer, question: Schema) -> Schema:
+    plan = scorer.plan
+    row = _object({feature.name: _cell(feature) for feature in plan.features})
+    row["properties"] |= {
+        name: {"description": "An id, copied to the answer."} for name in plan.ids
+    }
+    question["properties"]["rows"]["items"] = row
+    question["description"] = "Rows to predict. Each needs every feature; null is a gap."
+    answer = _object(
+        {name: {"type": _JSON_TYPES[x.dtype.kind]} for name, x in scorer.no_answers(USUAL).items()}
+    )
+    fault = _object(
+        {
+            "type": {"type": "string"},
+            "loc": {"type": "array"},
+            "msg": {"type": "string"},
+            "row": {"type": ["integer", "null"], "description": "Counted from 0."},
+            "column": {"type": ["string", "null"]},
+        }
+    )
+    refusal = _object({"detail": _list_of(fault)})
+    answers = _object({"predictions": _list_of(answer), "notices": _list_of({"type": "string"})})
+    return {
+        "summary": "Predict",
+        "operationId": "predict",
+        "requestBody": {"required": True}
+        | _content(question, example={"rows": [example_row(plan)]}),
+        "responses": {
+            "200": {"description": "A prediction for each row, in order."} | _content(answers),
+            "413": {"description": "The body is too large."} | _content(refusal),
+            "422": {"description": "The request, or a row in it, cannot be used."}
+            | _content(refusal),
+        },
+    }
+
+
+def _cell(feature: Feature) -> Schema:
+    if feature.type == "category":
+        return {
+            "type": ["string", "number", "boolean", "null"],
+            "examples": list(feature.levels[:20]),
+        }
+    if feature.type == "date":
+        return {
+            "type": ["string", "null"],
+            "format": "date",
+            "description": "ISO 8601; a time may follow.",
+        }
+    return {
+        "type": ["number", "null"],
+        "description": f"From {feature.low:g} to {feature.high:g} in training.",
+    }
+
+
+def _object(properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def _list_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
+
+
+def _content(schema: Schema, **more: Any) -> Schema:
+    return {"content": {"application/json": {"schema": schema, **more}}}

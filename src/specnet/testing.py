@@ -1,0 +1,75 @@
+"""A conformance check for plugin authors to call from their own tests."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from specnet.api.observer import Silent
+from specnet.diagnostics import errors
+from specnet.hooks import Dataset
+from specnet.plugins.loading import KINDS, installed
+from specnet.plugins.lookup import find_dataset, load_dataset
+from specnet.spec.data import Data
+
+
+def check_plugin(package: str, options: Mapping[str, Mapping[str, Any]] | None = None) -> None:
+    """Raise a `SpecnetError` unless the installed `package` keeps the hooks' contract.
+
+    Each of its datasets is loaded and read, and each of its formats is written for a small run,
+    with the `options` given under its name.
+    """
+    plugins = [plugin for plugin in installed() if _plain(plugin.package) == _plain(package)]
+    if not plugins:
+        raise errors.NOT_INSTALLED.error(
+            f'no installed package {package} has an entry point in the group "specnet"',
+            "add [project.entry-points.specnet] to its pyproject.toml, and install it again",
+        )
+    for plugin in plugins:
+        if plugin.warning:
+            raise errors.BROKEN_PLUGIN.error(plugin.warning.message, "see docs/plugins.md")
+        for addition in plugin.additions:
+            if not addition.description.strip():
+                message = f"the {KINDS[type(addition)]} {addition.name} has no description"
+                raise errors.BROKEN_PLUGIN.error(message, "say in a sentence what it is")
+            check = _check_dataset if isinstance(addition, Dataset) else _check_format
+            check(addition.name, dict((options or {}).get(addition.name, {})))
+
+
+def _plain(package: str) -> str:
+    return package.lower().replace("_", "-")
+
+
+def _check_dataset(name: str, options: dict[str, Any]) -> None:
+    from specnet.api.inspection import inspect
+
+    found = find_dataset(Data(source=name, options=options), Silent().warn)
+    if not inspect(load_dataset(found)).rows:
+        raise found.failure("has no rows")
+
+
+def _check_format(name: str, options: dict[str, Any]) -> None:
+    from specnet.api.training import train
+
+    # Two kinds of target, a gap, and names that a careless format would trip over.
+    rows = [
+        {
+            "x <b>": at % 7 or None,
+            "종류": "abc"[at % 3],
+            "price ($)": at * 1.5,
+            "kind": "no" if at % 4 else "yes",
+        }
+        for at in range(60)
+    ]
+    spec = {
+        "columns": {"price ($)": {"role": "target"}, "kind": {"role": "target"}},
+        "model": {"preset": "fast"},
+        "train": {"epochs": 2},
+        "report": {"formats": []},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        run = train(spec, rows, output=Path(folder, "run"), observer=Silent())
+        written = run.report(name, observer=Silent(), **options)
+        if "://" not in written and not Path(written).exists():
+            message = f"the report format {name} returned {written}, which does not exist"
+            raise errors.BROKEN_PLUGIN.error(message, "return the path or URL that it wrote")
