@@ -1,5 +1,6 @@
 """A conformance check for plugin authors to call from their own tests."""
 
+import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -70,6 +71,6 @@ def _check_format(name: str, options: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = train(spec, rows, output=Path(folder, "run"), observer=Silent())
         written = run.report(name, observer=Silent(), **options)
-        if "://" not in written and not Path(written).exists():
+        if not re.match(r"\w\w+:/", written) and not Path(written).exists():
             message = f"the report format {name} returned {written}, which does not exist"
             raise errors.BROKEN_PLUGIN.error(message, "return the path or URL that it wrote")

@@ -85,7 +85,7 @@ class Run:
         return verified(self._folder, self.manifest, name)
 
     @overload
-    def predict(  # type: ignore[overload-overlap]
+    def predict(
         self,
         data: "pd.DataFrame | PathLike",
         *,
@@ -190,7 +190,7 @@ class Run:
         with self._open(data, None) as cells:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
         matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
-        inputs = {
+        inputs: dict[str, np.ndarray] = {
             entry.name: matrix[:, span]
             .reshape(len(matrix), *entry.shape)
             .astype(np.int32 if entry.is_index else np.float32)

@@ -38,7 +38,7 @@ class AutoFrontEnd:
                 h,
                 name=tie.node,
             )
-            outs.append(tie.output(task, outputs.USUAL_LOSSES[task]()))
+            outs.append(tie.output(task, outputs.USUAL_LOSSES[task]))
         return Network(inputs=tuple(g.inputs), nodes=tuple(g.nodes), outputs=tuple(outs))
 
     def schedule(self, schedule):

@@ -27,7 +27,7 @@ class Graph:
         self.nodes.append(
             Node(
                 name=name,
-                layer=unwired,  # type: ignore[arg-type]
+                layer=unwired,
                 sources=sources,
                 shape=self.shapes[name],
                 parameters=layer.parameters(fed),

@@ -13,16 +13,16 @@ from specnet.diagnostics.wording import counted, figure, listed, quoted
 from specnet.encoding.primitives import apply
 from specnet.records.plan import Output, Target
 from specnet.spec import losses
-from specnet.spec.layers import Average
+from specnet.spec.layers import ActivationName, Average
 from specnet.spec.losses import KerasLoss, Task, takes_logits
 from specnet.spec.metrics import SUITED
 
-USUAL_LOSSES: dict[Task, type[KerasLoss]] = {
-    "regression": losses.MeanSquaredError,
-    "binary": losses.BinaryCrossentropy,
-    "multiclass": losses.CategoricalCrossentropy,
+USUAL_LOSSES: dict[Task, KerasLoss] = {
+    "regression": losses.MeanSquaredError(),
+    "binary": losses.BinaryCrossentropy(),
+    "multiclass": losses.CategoricalCrossentropy(),
 }
-ACTIVATIONS: dict[Task, str] = {
+ACTIVATIONS: dict[Task, ActivationName] = {
     "regression": "linear",
     "binary": "sigmoid",
     "multiclass": "softmax",
@@ -146,7 +146,7 @@ def check_activation(
 
 
 def settled_loss(prepared: Prepared, tie: Tie, task: Task, targets: list[Target]) -> KerasLoss:
-    loss, names = tie.loss or USUAL_LOSSES[task](), listed(tie.targets)
+    loss, names = tie.loss or USUAL_LOSSES[task], listed(tie.targets)
     if loss.task != task:
         output = {
             "regression": f"{names} holds numbers",
@@ -155,7 +155,7 @@ def settled_loss(prepared: Prepared, tie: Tie, task: Task, targets: list[Target]
         }
         raise errors.UNSUITED_LOSS.error(
             f"{quoted(loss.type)} does not suit this output: {output[task]}",
-            f'use loss = "{USUAL_LOSSES[task]().type}", or leave `loss` out',
+            f'use loss = "{USUAL_LOSSES[task].type}", or leave `loss` out',
             tie.loss_key,
         )
     for target in targets if loss.needs_non_negative else []:

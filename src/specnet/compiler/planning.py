@@ -57,9 +57,10 @@ class Compiled:
         """What the reader worked out, the rows left out, and levels that only validation has."""
         notices = list(self.prepared.table.notices)
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
-        for feature in self.plan.features:
-            codes = self.values(feature, self.prepared.parts.validation) if feature.levels else []
-            if unseen := np.count_nonzero(np.equal(codes, UNSEEN)):
+        for feature in (one for one in self.plan.features if one.type == "category"):
+            if unseen := int(
+                (self.values(feature, self.prepared.parts.validation) == UNSEEN).sum()
+            ):
                 where = counted(unseen, "validation row")
                 notices.append(
                     f"{quoted(feature.name)} has a level that training never sees, in {where}"

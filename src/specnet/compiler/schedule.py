@@ -16,7 +16,7 @@ from specnet.spec.train import Callback, Monitor
 def settle_callbacks(prepared: Prepared, problems: Problems) -> tuple[list[Callback], list[Score]]:
     """The callbacks with their monitors as the history names them, and the scores they watch."""
     types = {column.name: column.type for column in prepared.columns("target")}
-    settled, watched = [], []
+    settled, watched = list[Callback](), []
     for at, callback in enumerate(prepared.spec.train.callbacks):
         if not isinstance(callback, Monitor):
             settled.append(callback)

@@ -122,7 +122,7 @@ class WrittenFrontEnd:
     def _output(self, tie: Tie, width: int, targets: list[Target]) -> Output:
         last: Wired = self._wired[tie.node]
         task = outputs.task_of(last, width, targets, tie.loss)
-        problems, loss = Problems(), outputs.USUAL_LOSSES[task]()
+        problems, loss = Problems(), outputs.USUAL_LOSSES[task]
         with problems.gathering():
             loss = outputs.settled_loss(self._prepared, tie, task, targets)
         with problems.gathering():

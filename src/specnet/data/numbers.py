@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from specnet.data.table import Decimal
-from specnet.records.arrays import Floats, Mask
+from specnet.records.arrays import Floats, Mask, Rows
 
 GAP_MARKERS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "<na>", "\\n", "?"}
@@ -88,7 +88,7 @@ def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | Non
     return np.array(parsed, dtype=float)[positions], strays if strays.any() else None
 
 
-def distinct(cells: pa.Array) -> tuple[list[str], np.ndarray]:
+def distinct(cells: pa.Array) -> tuple[list[str], Rows]:
     """The different texts, with a null as a blank, and which of them each cell holds."""
     coded = cells.dictionary_encode(null_encoding="encode")
     return [text or "" for text in coded.dictionary.to_pylist()], coded.indices.to_numpy()

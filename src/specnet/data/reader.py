@@ -49,7 +49,7 @@ def open_table(
         yield columnar.read_records([table], "the row")
     elif hasattr(table, "iloc") and hasattr(table, "columns"):
         yield columnar.read_frame(table, "the table")  # type: ignore[arg-type]
-    elif isinstance(table, Sequence) and all(isinstance(row, Mapping) for row in table):
+    elif isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
         yield columnar.read_records(table, "the rows")
     else:
         raise errors.UNREADABLE.error(
@@ -72,11 +72,14 @@ def open_like(
         if isinstance(table, str | os.PathLike) and _is_pipe(Path(table)):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="specnet-")))
             table = _spooled(Path(table), scratch / "standard input")
-        if any(value is not None for name, value in trained if name != "decimal"):
-            if not _has_columns(table, own, needed) and _has_columns(
-                table, own.reading(**dict(trained)), needed
-            ):
-                own = own.reading(**dict(trained))
+        alike = own.reading(**dict(trained))
+        has_habits = any(value is not None for name, value in trained if name != "decimal")
+        if (
+            has_habits
+            and not _has_columns(table, own, needed)
+            and _has_columns(table, alike, needed)
+        ):
+            own = alike
         yield stack.enter_context(open_table(table, own, trained.decimal))
 
 

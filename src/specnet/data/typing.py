@@ -13,7 +13,7 @@ from specnet.data import dates, numbers, values
 from specnet.data.inference import infer_type
 from specnet.data.levels import as_text, in_order, level_of, text_of
 from specnet.data.memory import require_memory
-from specnet.data.table import Batch, Cells, Column, Place, Table
+from specnet.data.table import Batch, Cells, Column, Decimal, Place, Table
 from specnet.data.values import Markers, Stray
 from specnet.diagnostics import Diagnostic, errors
 from specnet.diagnostics.wording import counted, quoted
@@ -133,13 +133,20 @@ class _Builder:
         self._is_typed_date = False
 
     def decide(self, head: list[Batch], at: int, rows: int) -> None:
-        samples = [batch.arrays[at][:rows] for batch in head]
-        self._is_typed_date = bool(samples) and all(map(values.is_temporal, samples))
-        if self._type is None and samples:
-            if len({sample.type for sample in samples}) > 1:
-                samples = [as_text(sample) for sample in samples]
-            sample = pa.concat_arrays(samples)[:rows]
-            self._type = infer_type(sample, head[0].decimals, self._request.markers)
+        self._is_typed_date = bool(head) and all(values.is_temporal(b.arrays[at]) for b in head)
+        if self._type is not None:
+            return
+        # Joined files may each hold the column in their own way, so each way is judged apart.
+        alike: dict[tuple[tuple[Decimal, ...], pa.DataType], list[pa.Array]] = {}
+        for batch in head:
+            cells = batch.arrays[at][:rows]
+            alike.setdefault((batch.decimals, cells.type), []).append(cells)
+            rows -= len(cells)
+        types = {
+            infer_type(pa.concat_arrays(cells), decimals, self._request.markers)
+            for (decimals, _), cells in alike.items()
+        } - {None}
+        self._type = "category" if len(types) > 1 else next(iter(types), None)
 
     def add(self, cells: pa.Array, batch: Batch) -> None:
         markers = self._request.markers

@@ -17,7 +17,7 @@ def _packaged(name: str) -> Loader:
         import pandas as pd
 
         with (files(__name__) / "files" / f"{name}.csv").open("rb") as file:
-            return pd.read_csv(file, float_precision="round_trip")
+            return pd.read_csv(file)
 
     return load
 

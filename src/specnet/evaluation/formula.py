@@ -36,7 +36,7 @@ def formula(plan: Plan, head: Head, forward: Callable[[Matrix], Floats]) -> Form
     probes = forward(np.eye(len(slots) + 1, len(slots), k=-1, dtype=np.float32))[:, head.units[0]]
     with np.errstate(all="ignore"):
         probes = np.log(probes / (1 - probes)) if is_logistic else probes
-    intercept, terms = probes[0], {}
+    intercept, terms = probes[0], dict[str, float]()
     dates = {feature.name for feature in plan.features if feature.type == "date"}
     for slot, weight in zip(slots, probes[1:] - probes[0], strict=True):
         term, shift, factor = _unscaled(slot.label, slot.steps)

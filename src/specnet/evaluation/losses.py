@@ -14,7 +14,9 @@ EPSILON = 1e-7
 
 def _huber(loss: Any, true: Floats, given: Floats) -> Floats:
     error = np.abs(given - true)
-    return np.where(error <= loss.delta, error**2 / 2, loss.delta * (error - loss.delta / 2))
+    return np.asarray(
+        np.where(error <= loss.delta, error**2 / 2, loss.delta * (error - loss.delta / 2))
+    )
 
 
 def _clipped(probabilities: Floats) -> Floats:

@@ -128,7 +128,7 @@ METRICS: dict[str, Callable[[Judged], float]] = {
     "f1": _by_label(lambda hits, chosen, true: (2 * hits, chosen + true)),
     "precision": _by_label(lambda hits, chosen, _: (hits, chosen)),
     "recall": _by_label(lambda hits, _, true: (hits, true)),
-    "balanced_accuracy": lambda judged: np.nanmean(judged.tallies[0] / judged.tallies[2]),
+    "balanced_accuracy": lambda judged: float(np.nanmean(judged.tallies[0] / judged.tallies[2])),
 }
 
 

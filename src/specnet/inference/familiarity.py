@@ -36,7 +36,7 @@ class Familiarity:
         familiar = (values >= self._low) & (values <= self._high)
         if familiar.all():
             return
-        for at in np.flatnonzero(~familiar.all(axis=0)):
+        for at in np.flatnonzero(~familiar.all(axis=0)).tolist():
             feature, gaps = self._features[at], np.isnan(values[:, at])
             odd = {_UNSEEN if feature.type == "category" else _FAR: ~familiar[:, at] & ~gaps}
             odd |= {} if feature.had_gaps else {_GAP: gaps}

@@ -95,9 +95,13 @@ def _settles(sample: Sample, feature: Column, target: Column) -> bool:
     x, y, different = x[known], y[known], len(sample.distinct(feature)[0])
     if len(x) < max(5, len(known) / 2) or different < 2 or not np.ptp(y):
         return False
-    if not feature.levels and not target.levels:
-        if len(x) >= 2 * len(sample.features) ** 0.5 and np.corrcoef(x, y)[0, 1] ** 2 > 0.9999:
-            return True
+    are_numbers = not feature.levels and not target.levels
+    if (
+        are_numbers
+        and len(x) ** 2 >= 4 * len(sample.features)
+        and np.corrcoef(x, y)[0, 1] ** 2 > 0.9999
+    ):
+        return True
     order = np.argsort(x)
     is_new_value, steps = np.diff(x[order]) != 0, np.diff(y[order])
     if len(x) < 30 or steps[~is_new_value].any():

@@ -20,7 +20,9 @@ def rare_class(sample: Sample) -> Iterator[Finding]:
     predict it, and its scores mean little.
     """
     for target in sample.targets:
-        counts = target.level_counts(sample.prepared.parts.fitting) if target.levels else []
+        counts = (
+            target.level_counts(sample.prepared.parts.fitting).tolist() if target.levels else []
+        )
         rare = [
             f"{quoted(level)} ({counted(count, 'row')})"
             for level, count in zip(target.levels, counts, strict=True)

@@ -21,7 +21,7 @@ HOOKS: dict[str, type[Addition]] = {
     "specnet_datasets": Dataset,
     "specnet_report_formats": ReportFormat,
 }
-BUILT_IN: dict[type[Addition], str] = {Dataset: "specnet.datasets", ReportFormat: "specnet.reports"}
+BUILT_IN: dict[type, str] = {Dataset: "specnet.datasets", ReportFormat: "specnet.reports"}
 KINDS: dict[type[Addition], str] = {Dataset: "dataset", ReportFormat: "report format"}
 
 
@@ -47,8 +47,7 @@ class Plugin:
         )
 
 
-@cache
-def built_in(kind: type[Addition]) -> Plugin:
+def built_in(kind: type) -> Plugin:
     return load_plugin(Plugin("specnet"), partial(importlib.import_module, BUILT_IN[kind]))
 
 

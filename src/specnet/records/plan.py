@@ -154,7 +154,7 @@ class Network(Record):
 
     @property
     def output_width(self) -> int:
-        return max(span.stop for span in self.output_spans.values())
+        return int(max(span.stop for span in self.output_spans.values()))
 
 
 class Schedule(Record):

@@ -48,7 +48,8 @@ def cross_validate(
     """Each fold refits the encodings, and validates on rows of its own, never the held-out ones."""
     observer = observer or Observer()
     front = compile_spec(load_spec(spec, set), data, observer)
-    prepared, results = front.compiled.prepared, {}
+    prepared = front.compiled.prepared
+    results: dict[int, tuple[dict[str, Scores], pa.RecordBatch]] = {}
     with front.loaded.locating():
         waiting = list(enumerate(prepared.division.outer_folds(prepared.parts.fitting, folds)))
         for _, fold in waiting:

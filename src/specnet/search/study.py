@@ -12,6 +12,7 @@ from typing import Any
 import optuna
 from optuna import distributions
 from optuna.storages import journal
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from specnet.files import writing
@@ -24,7 +25,7 @@ _TRIALS_BEFORE_PRUNING = 5
 _RESULT = "result"
 
 
-class _AlreadyLocked(journal.BaseJournalFileLock):
+class _AlreadyLocked(journal.JournalFileOpenLock):
     """The folder's lock covers the journal. Optuna's own would outlive a killed process."""
 
     def acquire(self) -> bool:
@@ -43,9 +44,9 @@ class Study:
         with writing(path), path.open("ab+") as file:  # A full disk can leave half a line.
             file.truncate(path.read_bytes().rfind(b"\n") + 1)
         storage = optuna.storages.JournalStorage(
-            journal.JournalFileBackend(str(path), _AlreadyLocked())
+            journal.JournalFileBackend(str(path), _AlreadyLocked(str(path)))
         )
-        direction = "minimize" if mode == "min" else "maximize"
+        direction = StudyDirection.MINIMIZE if mode == "min" else StudyDirection.MAXIMIZE
         self._study = optuna.create_study(
             storage=storage, study_name="search", direction=direction, load_if_exists=True
         )

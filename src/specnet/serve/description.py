@@ -13,12 +13,13 @@ _JSON_TYPES = {"f": "number", "i": "integer", "b": "boolean", "O": "string"}
 
 
 def example_row(plan: Plan) -> dict[str, Any]:
-    typical = {
-        "number": lambda feature: float(f"{feature.typical:.10g}"),
-        "date": lambda feature: iso_text(feature.typical),
-        "category": lambda feature: next(iter(feature.levels), None),
-    }
-    return {feature.name: typical[feature.type](feature) for feature in plan.features}
+    return {feature.name: _typical(feature) for feature in plan.features}
+
+
+def _typical(feature: Feature) -> float | str | None:
+    if feature.type == "category":
+        return next(iter(feature.levels), None)
+    return iso_text(feature.typical) if feature.type == "date" else float(f"{feature.typical:.10g}")
 
 
 def predict_operation(scorer: Scorer, question: Schema) -> Schema:

@@ -101,7 +101,7 @@ class ByType:
     default: str | None = None
 
     def __get_pydantic_core_schema__(self, union: Any, build: GetCoreSchemaHandler) -> CoreSchema:
-        kinds = [kind for kind in get_args(union) if inspect.isclass(kind)]
+        kinds: list[Any] = [kind for kind in get_args(union) if inspect.isclass(kind)]
         choices = {plain_name(name): kind for kind in kinds for name in kind.names()}
         others = [member for member in get_args(union) if member not in kinds]
 

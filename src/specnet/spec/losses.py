@@ -52,7 +52,7 @@ class Poisson(KerasLoss):
 
 
 class Crossentropy(KerasLoss):
-    task = "multiclass"
+    task: ClassVar[Task] = "multiclass"
     from_logits: bool = Field(False, description="Whether the output layer has no activation.")
     label_smoothing: Fraction = Field(0.0, description="Moves labels towards even odds.")
 
@@ -63,12 +63,12 @@ class _Focal(Crossentropy):
 
 
 class BinaryCrossentropy(Crossentropy):
-    task = "binary"
+    task: ClassVar[Task] = "binary"
     type: Literal["binary_crossentropy", "bce"] = "binary_crossentropy"
 
 
 class BinaryFocalCrossentropy(_Focal):
-    task = "binary"
+    task: ClassVar[Task] = "binary"
     type: Literal["binary_focal_crossentropy"] = "binary_focal_crossentropy"
     apply_class_balancing: bool = Field(False, description="Whether `alpha` applies.")
 
@@ -86,7 +86,7 @@ class CategoricalFocalCrossentropy(_Focal):
 
 
 class KLDivergence(KerasLoss):
-    task = "multiclass"
+    task: ClassVar[Task] = "multiclass"
     type: Literal["kl_divergence", "kld"] = "kl_divergence"
 
 

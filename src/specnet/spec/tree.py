@@ -21,7 +21,7 @@ _KEY_PART = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^."']+?)\s*(?:\.(?!$)|
 
 def dotted(key: Key) -> str:
     return ".".join(
-        part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else json.dumps(part, ensure_ascii=False)
+        part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else json.dumps(part, ensure_ascii=False).replace("\x7f", r"\u007f")
         for part in map(str, key)
     )
 
@@ -29,7 +29,7 @@ def dotted(key: Key) -> str:
 def parse_key(text: str) -> list[str]:
     """A TOML dotted key. Bare parts may hold spaces, since shells strip the quotes."""
     parts = list(_KEY_PART.finditer(text))
-    if not 0 < len(parts) <= limits.SPEC_DEPTH or "".join(part[0] for part in parts) != text:
+    if not parts or "".join(part[0] for part in parts) != text:
         raise errors.BAD_OVERRIDE.error(
             f"{quoted(text)} is not a dotted key", "write it like train.optimizer.learning_rate"
         )
@@ -79,7 +79,7 @@ def override(tree: Tree, dotted_key: str, value: Any) -> tuple[Tree, Key]:
     """The tree with one value set, and the key that was set, with list items by index."""
     key: list[str | int] = []
     node: Any = tree
-    for part in parse_key(dotted_key):
+    for part in parse_key(dotted_key)[: limits.SPEC_DEPTH + 1]:
         step = _index_of(part, node, tuple(key)) if isinstance(node, list) else part
         key.append(step)
         node = node[step] if has(node, step) else None

@@ -107,7 +107,10 @@ def train_member(job: Job, index: int, fold: Fold) -> TrainedMember | None:
     for callback in callbacks:
         callback.on_train_end()
     weights, final = weights_of(learner.layers), loop(np.arange(0))
-    arrays = [final.validation_outputs, *(array for layer in weights.values() for array in layer)]
+    arrays: list[np.ndarray] = [
+        final.validation_outputs,
+        *(array for layer in weights.values() for array in layer),
+    ]
     if not all(np.isfinite(array).all() for array in arrays):
         raise diverged(plan, job.examples, len(progress.history), final)
     kept = [c.best_epoch + 1 for c in callbacks if getattr(c, "best_weights", None) is not None]

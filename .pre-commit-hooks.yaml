@@ -1,0 +1,6 @@
+- id: specnet-validate
+  name: specnet validate
+  description: Check specnet specs, without reading their data.
+  entry: specnet validate --no-data
+  language: python
+  files: (^|/)specs/.*\.toml$

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plugins/specnet-mlflow
+
+.PHONY: demo test lint docs
+
+demo: .venv/.installed
+	$(BIN)/specnet train specs/wine.toml
+
+test: .venv/.installed-for-tests
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python docs/generate.py --check
+
+docs: .venv/.installed-for-tests
+	$(BIN)/python docs/generate.py
+
+# pip compiles the bytecode of what it installs; TensorFlow loads twice as fast for it.
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -e ".[all]"
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/.installed-for-tests: .venv/.installed $(wildcard plugins/*/pyproject.toml)
+	$(BIN)/python -m pip install --quiet -e ".[all,dev]" $(PLUGINS)
+	touch $@

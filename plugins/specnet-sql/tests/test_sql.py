@@ -1,0 +1,141 @@
+import glob
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import sqlalchemy
+
+import specnet
+from specnet_sql.reading import QueryError, read_query
+
+EXAMPLE = Path(__file__).parents[1] / "example.toml"
+PASSWORD = "correct-horse-9"
+QUICK = ["model.preset=fast", "train.epochs=2"]
+
+
+@pytest.fixture(scope="module")
+def postgresql():
+    initdb = shutil.which("initdb") or max(
+        glob.glob("/usr/lib/postgresql/*/bin/initdb"), default=None
+    )
+    if initdb is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "analyst", "--pwfile=password", "--auth=scram-sha-256", "--no-sync")
+        run("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F", "start")
+        try:
+            yield filled(f"postgresql+psycopg://analyst:{PASSWORD}@127.0.0.1:{port}/postgres")
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(scope="module")
+def sqlite(tmp_path_factory):
+    return filled(f"sqlite:///{tmp_path_factory.mktemp('sqlite')}/sales.db")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def url(request):
+    return request.getfixturevalue(request.param)
+
+
+def filled(url):
+    rows = [
+        {"id": n, "region": "NSEW"[n % 4], "items": n % 9, "total": n % 9 * 2.5 + n % 5}
+        for n in range(90)
+    ]
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
+        connection.exec_driver_sql(
+            "CREATE TABLE orders (id int, region text, items int, total numeric)"
+        )
+        connection.execute(
+            sqlalchemy.text("INSERT INTO orders VALUES (:id, :region, :items, :total)"), rows
+        )
+    return url
+
+
+def test_it_conforms(url):
+    specnet.check_plugin("specnet-sql", {"sql": {"url": url, "query": "SELECT * FROM orders"}})
+
+
+def test_the_example_reads_the_rows_that_its_query_selects(url, monkeypatch):
+    monkeypatch.setenv("SALES_URL", url)
+    found = specnet.inspect(EXAMPLE)
+    assert found.rows == 80
+    assert [column.type for column in found.columns] == ["number", "category", "number", "number"]
+
+
+def test_parameters_are_bound(url):
+    query = "SELECT * FROM orders WHERE region = :region"
+    assert len(read_query(url, query, {"region": "N"})) == 23
+    assert len(read_query(url, query, {"region": "N' OR '1' = '1"})) == 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM orders RETURNING id",
+        "DROP TABLE orders",
+        "SELECT 1; COMMIT; BEGIN READ WRITE; DELETE FROM orders; COMMIT",
+        "WITH gone AS (DELETE FROM orders RETURNING id) SELECT * FROM gone",
+    ],
+)
+def test_a_query_cannot_write(url, query):
+    with pytest.raises(QueryError):
+        read_query(url, query, {})
+    assert len(read_query(url, "SELECT id FROM orders", {})) == 90
+
+
+def test_the_transaction_is_read_only(postgresql):
+    setting = read_query(postgresql, "SELECT current_setting('transaction_read_only')", {})
+    assert setting.iloc[0, 0] == "on"
+
+
+def test_a_missing_sqlite_file_is_not_created(tmp_path):
+    with pytest.raises(QueryError, match="no database"):
+        read_query(f"sqlite:///{tmp_path}/typo.db", "SELECT 1", {})
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_password_reaches_the_run(postgresql, tmp_path):
+    formats = 'report.formats=["html", "json", "markdown"]'
+    specnet.train(EXAMPLE, output=tmp_path, set=[f"data.options.url={postgresql}", formats, *QUICK])
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert "analyst:***@127.0.0.1" in (tmp_path / "spec.toml").read_text()
+    assert not [path for path in files if PASSWORD.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("by_variable", [True, False])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda url: url.replace(PASSWORD, f"{PASSWORD}x"),
+        lambda url: url.replace(PASSWORD, f"x@{PASSWORD}"),
+        lambda url: url.replace("/postgres", "/absent"),
+        lambda url: url.replace("postgresql", "postgrez"),
+        lambda url: url.replace("127.0.0.1:", "127.0.0.1:port"),
+    ],
+)
+def test_no_password_reaches_an_error(postgresql, monkeypatch, spoil, by_variable):
+    monkeypatch.setenv("SALES_URL", spoil(postgresql))
+    [problem] = specnet.validate(
+        EXAMPLE, set=[] if by_variable else [f"data.options.url={spoil(postgresql)}"]
+    )
+    assert problem.code == "P001"
+    assert PASSWORD not in repr(problem)

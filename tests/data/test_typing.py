@@ -1,0 +1,145 @@
+import datetime
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from helpers import read
+from hypothesis import given
+from hypothesis import strategies as st
+
+import specnet
+from specnet.data.dates import parse_date
+from specnet.data.numbers import parse_number, parse_numbers
+
+
+def column(*cells, separator=",", **options):
+    rows = "".join(f'{at}{separator}"{cell}"\n' for at, cell in enumerate(cells))
+    Path("t.csv").write_text(f"n{separator}x\n{rows}")
+    return read("t.csv", **options)["x"]
+
+
+@pytest.mark.parametrize(
+    ("text", "decimal", "value"),
+    [
+        ("1,234.5", ".", 1234.5),
+        ("1.234,5", ",", 1234.5),
+        ("1 234,5", ",", 1234.5),
+        ("1'234", ".", 1234),
+        (" $4,53,375.00 ", ".", 453375),
+        ("$(4,533.75)", ".", -4533.75),
+        ("($12)", ".", -12),
+        (" $-  ", ".", 0),
+        ("-€3", ".", -3),
+        ("3,5 €", ",", 3.5),
+        ("12.5%", ".", 0.125),
+        ("−7", ".", -7),
+        ("7-", ".", -7),
+        ("1E3", ".", 1000),
+        ("12kg", ".", None),
+        ("1,23", ".", None),
+        ("1.2.3", ".", None),
+        ("(3", ".", None),
+        ("--3", ".", None),
+        ("$", ".", None),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(text, decimal, value):
+    assert parse_number(text, decimal) == value
+
+
+@given(st.lists(st.text("0123456789.,e-+ %$naNA", max_size=6), min_size=1), st.sampled_from(".,"))
+def test_the_quick_and_the_careful_parsers_agree(texts, decimal):
+    values, _ = parse_numbers(pa.array(texts), decimal)
+    np.testing.assert_array_equal(
+        values, np.array([parse_number(text, decimal) for text in texts], dtype=float)
+    )
+
+
+@given(st.floats(-1e12, 1e12))
+def test_any_amount_survives_formatting(amount):
+    assert parse_number(f"${amount:,.2f}") == float(f"{amount:.2f}")
+
+
+@pytest.mark.parametrize("marker", ["", " ", "NA", "n/a", "NaN", "NULL", "?", "#N/A"])
+def test_gap_markers_are_gaps_among_numbers(marker):
+    np.testing.assert_array_equal(column(1.5, marker, 3).values, [1.5, math.nan, 3])
+
+
+def test_only_a_blank_is_a_gap_in_a_category():
+    found = column("NA", "None", "", "FR")
+    assert (found.levels, np.isnan(found.values).sum()) == (("FR", "NA", "None"), 1)
+
+
+def test_levels_are_trimmed_and_numbers_in_them_normalised_but_zeros_kept():
+    assert column("cat ", "cat", "1", "1.0", "007").levels == ("007", "1", "cat")
+    assert column("01234", "90210").levels == ("01234", "90210")
+
+
+def test_a_word_among_numbers_is_an_error_with_its_line_and_value():
+    found = column(3, "12kg", 5, 7)
+    assert (found.type, found.problem.code) == ("number", "D003")
+    assert '"12kg" on line 3 of t.csv' in found.problem.message
+
+
+def test_many_copies_of_one_word_do_not_turn_numbers_into_levels():
+    assert column(*range(60), *["unknown"] * 40).strays == ("unknown",)
+
+
+def test_a_few_repeated_codes_with_a_word_are_a_category():
+    assert column(*["0", "1", "2", "3+"] * 9).levels == ("0", "1", "2", "3+")
+
+
+@pytest.mark.parametrize("text", ["inf", "-Infinity", "1e400", "1e200"])
+def test_infinity_is_an_error(text):
+    assert column(1, 2, text, 4).strays == (text,)
+    assert read(pd.DataFrame({"x": [1, float(text)]}))["x"].problem.code == "D003"
+
+
+def test_a_number_that_reads_two_ways_asks_for_the_decimal_mark():
+    with pytest.raises(specnet.DataError, match=r"could be 1\.234 or 1234"):
+        column("1,234", "5,678", separator=";")
+    assert column("1,234", separator=";", decimal=",").values[0] == 1.234
+    assert column("1,234", "5,678").values[0] == 1234
+    assert column("1.234", "5,6", separator=";").values[0] == 1234
+
+
+def test_numeric_markers_match_by_value():
+    Path("t.csv").write_text("a;b\n-200,0;1,5\n3;-200\n5;2\n")
+    Path("s.toml").write_text('[data]\npath = "t.csv"\nmissing_values = [-200]')
+    assert [found.missing for found in specnet.inspect("s.toml").columns] == [1, 1]
+
+
+def test_an_ambiguous_date_is_reported_and_one_later_day_settles_it():
+    assert column("01/02/2024", "03/04/2024").problem.code == "D004"
+    assert column("01/02/2024", "13/04/2024").format == "%d/%m/%Y"
+    assert column("01/02/2024", "04/13/2024").format == "%m/%d/%Y"
+
+
+@pytest.mark.parametrize("odd", ["31/02/2024", "04/13/2024", "soon"])
+def test_a_date_that_does_not_fit_the_others_is_an_error(odd):
+    assert column("13/04/2024", "14/04/2024", "15/04/2024", odd).strays == (odd,)
+
+
+@given(
+    st.datetimes(datetime.datetime(1970, 1, 1), datetime.datetime(2060, 1, 1)),
+    st.sampled_from(["%Y-%m-%d", "%d.%m.%Y", "%m/%d/%y", "%B %d, %Y"]),
+    st.sampled_from([" %H:%M:%S", " %I:%M:%S %p", "T%H:%M:%SZ"]),
+)
+def test_any_moment_survives_formatting(moment, day, time):
+    expected = moment.replace(microsecond=0, tzinfo=datetime.UTC).timestamp()
+    assert parse_date(moment.strftime(day + time), day) == expected
+
+
+def test_zones_become_utc():
+    assert len(set(column("2024-01-01T02:00+02:00", "2024-01-01").values)) == 1
+
+
+def test_long_ids_do_not_lose_digits():
+    assert (
+        len(column(2**62, 2**62 + 1).levels)
+        == len(read(pd.DataFrame({"x": [2**62, 2**62 + 1]}))["x"].levels)
+        == 2
+    )
