@@ -128,7 +128,9 @@ def test_a_misspelt_key_does_not_hide_what_the_data_shows(tmp_path):
 
 
 def test_the_caret_stands_under_the_value_even_after_wide_characters():
-    [found] = problems(written("a.toml", '[columns]\n"온도" = { role = "targt" }\n[data]\npath = "t"'))
+    [found] = problems(
+        written("a.toml", '[columns]\n"온도" = { role = "targt" }\n[data]\npath = "t"')
+    )
     assert render.full(found).splitlines() == [
         'error[S003]: columns."온도".role cannot be "targt"',
         " --> a.toml:2:17",

@@ -123,9 +123,8 @@ def test_normalisation_regularisers_and_clipping_match_with_a_short_last_batch()
 
 
 def test_row_and_class_weights_several_outputs_and_embeddings_match():
-    spec = both_spec(
-        train=TRAIN | {"class_weight": "balanced", "optimizer": {"learning_rate": 0.02}}
-    )
+    # Not Adam: Keras squares an embedding's gradients before it adds up a level's rows.
+    spec = both_spec(train=TRAIN | {"class_weight": "balanced", "optimizer": "sgd"})
     spec["columns"]["w"] = {"role": "weight"}
     assert_matches_keras(spec)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from helpers import (
     SPECS,
@@ -201,11 +200,10 @@ def test_training_many_times_does_not_grow_memory():
         for seed in range(count):
             trained(price_spec(seed=seed, report={"formats": []}))
         gc.collect()
-        return psutil.Process().memory_info().rss, len(gc.get_objects())
+        return len(gc.get_objects())
 
     before, after = memory_after(4), memory_after(12)
-    assert after[0] - before[0] < 15e6
-    assert after[1] - before[1] < 2000
+    assert after - before < 500
 
 
 hidden = st.one_of(

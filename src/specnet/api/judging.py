@@ -7,7 +7,7 @@ import numpy as np
 
 from specnet.api.model import Model, row_column
 from specnet.compiler.columns import split_column
-from specnet.compiler.features import Use, fit_feature
+from specnet.compiler.features import Use, feature_values, fit_feature
 from specnet.compiler.planning import Compiled
 from specnet.data.profile import shown_row
 from specnet.encoding.features import Encoder
@@ -96,17 +96,18 @@ class Judge:
             features,
             [slot for _, [encoded] in fitted for slot in encoded.slots] or plan.network.slots,
         )
-        plainly = Compiled(plan.model_copy(update={"features": features}), prepared)
+
         outputs = sum(1 if target.is_binary else len(target.levels) or 1 for target in plan.targets)
         rows = thinned(self._learned, baselines.affordable_rows(encoder.width, outputs))
         inputs, judged = (
-            np.clip(encoder(plainly.features(some)), -1e30, 1e30) for some in (rows, self.rows)
+            np.clip(encoder(feature_values(prepared, features, some)), -1e30, 1e30)
+            for some in (rows, self.rows)
         )
         weights = prepared.table[plan.weight].values[rows] if plan.weight else None
         weights = weights if weights is None or weights.any() else None
         return len(rows), {
             target.name: baselines.Task(
-                inputs, plainly.values(target, rows), weights, judged, len(target.levels)
+                inputs, self._compiled.values(target, rows), weights, judged, len(target.levels)
             )
             for target in plan.targets
         }

@@ -191,9 +191,7 @@ class Run:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
         matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
         inputs: dict[str, np.ndarray] = {
-            entry.name: matrix[:, span]
-            .reshape(len(matrix), *entry.shape)
-            .astype(np.int32 if entry.is_index else np.float32)
+            entry.name: matrix[:, span].astype(np.int32 if entry.is_index else np.float32)
             for entry, span in zip(network.inputs, network.input_spans.values(), strict=True)
         }
         return inputs if len(inputs) > 1 else next(iter(inputs.values()))

@@ -14,10 +14,11 @@ from specnet.data.table import Column
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.encoding import categories
+from specnet.encoding.chosen import Chosen
 from specnet.encoding.numbers import Chains, fit_number
 from specnet.encoding.primitives import step
-from specnet.records.arrays import Floats
-from specnet.records.plan import Feature, Slot
+from specnet.records.arrays import Floats, Rows
+from specnet.records.plan import UNSEEN, ColumnPlan, Feature, Slot
 from specnet.spec import columns as choices
 from specnet.spec.columns import ColumnChoice
 
@@ -89,11 +90,32 @@ def fit_feature(
     flag: Chains = {" (gap)": (step("is_gap"),)} if feature.had_gaps and observed.size else {}
     encoded = []
     for use in uses:
-        chains = fit_number(use.encoding, values)
+        encoding = use.encoding
+        chains, rows = (
+            encoding.fit(values)
+            if isinstance(encoding, Chosen)
+            else (fit_number(encoding, values), 0)
+        )
         filled = {label: (step("fill", filler), *steps) for label, steps in chains.items()}
-        encoded.append(Encoded(use.input, _slots(column.name, filled | flag)))
+        # `auto` shows a number in several ways, and its gaps only once.
+        filled |= flag if use is uses[0] or not isinstance(encoding, Chosen) else {}
+        encoded.append(Encoded(use.input, _slots(column.name, filled), (rows, 1) if rows else None))
     extent = {"low": float(low), "typical": float(typical), "high": float(high)}
     return feature.model_copy(update=extent), encoded
+
+
+def column_values(prepared: Prepared, column: ColumnPlan, rows: Rows) -> Floats:
+    """A column's values, with a category in the Plan's own codes."""
+    source = prepared.table[column.name]
+    return (
+        source.codes_in(column.levels, rows, UNSEEN)
+        if column.type == "category"
+        else source.values[rows]
+    )
+
+
+def feature_values(prepared: Prepared, features: Sequence[Feature], rows: Rows) -> Floats:
+    return np.stack([column_values(prepared, feature, rows) for feature in features]).T
 
 
 def _filler(

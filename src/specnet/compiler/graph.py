@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from specnet.compiler.features import Encoded
 from specnet.compiler.wiring import Namer
-from specnet.records.plan import Embedding, Input, Node, Slot
+from specnet.records.layers import Embedding, Flatten
+from specnet.records.plan import Input, Node, Slot
 from specnet.spec.layers import Concatenate, KerasLayer, Shape
 
 
@@ -43,7 +44,9 @@ class Graph:
             if one.embedding:
                 index = self.add_input(self.namer("levels"), one.slots, is_index=True)
                 rows, size = one.embedding
-                pieces.append(self.add(Embedding(input_dim=rows, output_dim=size), index))
+                pieces.append(
+                    self.add(Flatten(), self.add(Embedding(input_dim=rows, output_dim=size), index))
+                )
         return pieces
 
     def joined(self, pieces: Sequence[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specnet.compiler.auto import AutoFrontEnd
-from specnet.compiler.features import Encoded, Use, fit_feature
+from specnet.compiler.features import Encoded, Use, column_values, feature_values, fit_feature
 from specnet.compiler.monitors import Score
 from specnet.compiler.outputs import Tie, unsuited_metrics
 from specnet.compiler.prepare import Prepared
@@ -41,14 +41,10 @@ class Compiled:
     prepared: Prepared
 
     def values(self, column: ColumnPlan, rows: Rows) -> Floats:
-        """A column's values, with a category in the Plan's own codes."""
-        source = self.prepared.table[column.name]
-        if column.type == "category":
-            return source.codes_in(column.levels, rows, UNSEEN)
-        return source.values[rows]
+        return column_values(self.prepared, column, rows)
 
     def features(self, rows: Rows) -> Floats:
-        return np.stack([self.values(feature, rows) for feature in self.plan.features]).T
+        return feature_values(self.prepared, self.plan.features, rows)
 
     def truths(self, rows: Rows) -> dict[str, Floats]:
         return {target.name: self.values(target, rows) for target in self.plan.targets}
@@ -88,7 +84,7 @@ def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compil
         weights = {}
         with problems.gathering():
             weights = class_weights(prepared, targets)
-        network = front.network(encoded, ties, targets)
+        network = front.network(features, encoded, ties, targets)
         schedule = Schedule(
             optimizer=spec.train.optimizer,
             epochs=spec.train.epochs,
@@ -104,7 +100,7 @@ def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compil
             weight=next(iter(prepared.named("weight")), None),
             reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
             network=network,
-            schedule=front.schedule(schedule) if isinstance(front, AutoFrontEnd) else schedule,
+            schedule=front.schedule(schedule),
             members=tuple(
                 Member(
                     seed=_member_seed(spec.seed, at),

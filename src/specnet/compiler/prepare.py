@@ -37,7 +37,7 @@ class Prepared:
     def within(self, fold: Fold) -> "Prepared":
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]
-        turns = presets.turns(self.spec, len(fitting))
+        turns = presets.turns(self.spec)
         return replace(self, parts=self.division.parts(fitting, test, turns))
 
     def trained_on(self, rows: Rows) -> "Prepared":
@@ -61,7 +61,7 @@ def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
             require_variety(target, rows, entries[target.name], "")
         division = Division(spec, table, targets)
         fitting, test = division.set_test_aside(rows)
-        parts = division.parts(fitting, test, presets.turns(spec, len(fitting)))
+        parts = division.parts(fitting, test, presets.turns(spec))
         return Prepared(spec, table, entries, division, parts, left_out, fitting)
     return None
 

@@ -11,7 +11,7 @@ from specnet.compiler.wiring import FEATURES, Wired
 from specnet.data.names import Names
 from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import listed, quoted
-from specnet.records.plan import Network, Output, Target
+from specnet.records.plan import Feature, Network, Output, Schedule, Target
 from specnet.spec.columns import Role
 from specnet.spec.model import Functional, Sequential, Written
 
@@ -77,7 +77,11 @@ class WrittenFrontEnd:
         return ties
 
     def network(
-        self, encoded: list[Encoded], ties: list[Tie], targets: dict[str, Target]
+        self,
+        features: tuple[Feature, ...],
+        encoded: list[Encoded],
+        ties: list[Tie],
+        targets: dict[str, Target],
     ) -> Network:
         wired = list(self._wired.values())
         inputs = wiring.input_names(self._model)
@@ -118,6 +122,9 @@ class WrittenFrontEnd:
         return Network(
             inputs=tuple(graph.inputs), nodes=tuple(graph.nodes), outputs=tuple(tied), stack=stack
         )
+
+    def schedule(self, written: Schedule) -> Schedule:
+        return written
 
     def _output(self, tie: Tie, width: int, targets: list[Target]) -> Output:
         last: Wired = self._wired[tie.node]

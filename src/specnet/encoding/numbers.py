@@ -13,7 +13,6 @@ Chains = dict[str, tuple[Step, ...]]
 """A column's slots: the steps of each, by the suffix of its label."""
 
 DAY = 86_400.0
-_KNOTS = 256
 _RANKED_ROWS = 200_000
 
 
@@ -35,10 +34,10 @@ def _robust(values: Floats) -> tuple[Step, ...]:
     return (scaling(middle, high - low or (values.std() if np.ptp(values) else 0)),)
 
 
-def _quantile(values: Floats) -> tuple[Step, ...]:
+def rank_steps(values: Floats, knot_count: int = 256) -> tuple[Step, ...]:
     ordered = np.sort(values[:: len(values) // _RANKED_ROWS + 1])
     ordered[[0, -1]] = values.min(), values.max()
-    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, _KNOTS).round().astype(int)])
+    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, knot_count).round().astype(int)])
     if len(knots) == 1:
         return (scaling(0, 0),)
     # Tied values share the middle of their ranks.
@@ -54,7 +53,7 @@ SCALERS: dict[str, Callable[[Floats], tuple[Step, ...]]] = {
     "standard": _standard,
     "minmax": _minmax,
     "robust": _robust,
-    "quantile": _quantile,
+    "quantile": rank_steps,
     "log": _log,
     "none": lambda _: (),
 }
@@ -66,11 +65,11 @@ def fit_number(encoding: ColumnChoice, values: Floats) -> Chains:
     if isinstance(encoding, Cyclic):
         return _cycle("", encoding.period)
     if encoding.type == "calendar":
-        return {"": _standard(values)} | _calendar_cycles(values)
+        return {"": _standard(values)} | calendar_cycles(values)
     return {"": SCALERS[encoding.type](values)}
 
 
-def _calendar_cycles(seconds: Floats) -> Chains:
+def calendar_cycles(seconds: Floats) -> Chains:
     days = np.floor(seconds / DAY)
     months = np.unique(days).astype("datetime64[D]").astype("datetime64[M]").astype(int)
     cycles = {

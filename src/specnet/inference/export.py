@@ -102,6 +102,7 @@ _ONNX = SimpleNamespace(
     exp=lambda x: x.op("Exp"),
     sqrt=lambda x: x.op("Sqrt"),
     sin=lambda x: x.op("Sin"),
+    floor=lambda x: x.op("Floor"),
     interpolate=_interpolate,
     as_float=lambda x: x.cast(np.float64),
     columns=lambda x, positions: x.indexed("Gather", positions, axis=1),

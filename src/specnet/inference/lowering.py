@@ -60,12 +60,21 @@ def _embedding(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
     return fed[0].graph.constant(weights[0], np.float32).indexed("Gather", fed[0])
 
 
+def _einsum_dense(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    x, kernel = fed[0], weights[0]
+    if kernel.ndim == 3:
+        x = x.op("Transpose", perm=[1, 0, 2]).op("MatMul", kernel).op("Transpose", perm=[1, 0, 2])
+    else:
+        x = (x.indexed("Unsqueeze", [2]) if kernel.ndim == 2 else x) * kernel
+    return x + weights[1] if layer.bias_axes else x
+
+
 def _mean(values: Sequence[Value]) -> Value:
     return functools.reduce(operator.add, values) / len(values) if values[1:] else values[0]
 
 
 LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
-    "dense": _dense,
+    **dict.fromkeys(("dense", "projection"), _dense),
     "activation": lambda layer, fed, _: ACTIVATIONS[layer.activation](fed[0]),
     **dict.fromkeys(("dropout", "gaussian_noise"), lambda _, fed, __: fed[0]),
     "batch_normalization": _batch_normalization,
@@ -75,6 +84,10 @@ LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
     "multiply": lambda _, fed, __: functools.reduce(operator.mul, fed),
     "average": lambda _, fed, __: _mean(fed),
     "embedding": _embedding,
+    "einsum_dense": _einsum_dense,
+    "cosine": lambda _, fed, __: fed[0].op("Cos"),
+    "flatten": lambda _, fed, __: fed[0].op("Flatten"),
+    "rescaling": lambda layer, fed, _: fed[0] * layer.scale,
 }
 
 
@@ -89,9 +102,7 @@ def lower(network: Network, members: Sequence[Weights]) -> bytes:
             if network.inputs[1:]
             else encoded
         )
-        inputs[entry.name] = (
-            value.indexed("Reshape", [-1, *entry.shape]).cast(np.int64) if entry.is_index else value
-        )
+        inputs[entry.name] = value.cast(np.int64) if entry.is_index else value
     results = []
     for weights in members:
         values = dict(inputs)

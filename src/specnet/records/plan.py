@@ -6,17 +6,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from specnet.records import Record
+from specnet.records.layers import CompiledLayer, Paced
 from specnet.spec.base import ByType, Cell, ColumnType
 from specnet.spec.data import Reading
-from specnet.spec.layers import KerasLayer, Shape, WrittenLayer
+from specnet.spec.layers import Shape, WrittenLayer
 from specnet.spec.losses import Loss, Task
 from specnet.spec.metrics import ThresholdMetric
-from specnet.spec.optimizers import Optimizer
+from specnet.spec.optimizers import AnyOptimizer
 from specnet.spec.train import Callback
-from specnet.spec.weights import BiasInitializer, RandomUniform
 
 UNSEEN = -1.0
 """The code of a level that training rows did not have. A gap is NaN in every type of column."""
+
+TEMPERED_LOSS = "val_tempered_loss"
 
 
 class Step(Record):
@@ -31,6 +33,7 @@ class Step(Record):
         "log",
         "exp",
         "soft_clip",
+        "floor",
         "wave",
         "interpolate",
     ]
@@ -49,11 +52,11 @@ class Input(Record):
     name: str
     slots: tuple[Slot, ...]
     is_index: bool = False
-    """Whether its one slot picks a row of an embedding."""
+    """Whether its slots pick rows of an embedding."""
 
     @property
     def shape(self) -> Shape:
-        return () if self.is_index else (len(self.slots),)
+        return (len(self.slots),)
 
 
 class ColumnPlan(Record):
@@ -93,24 +96,9 @@ class Target(ColumnPlan):
         return len(self.levels) == 2
 
 
-class Embedding(KerasLayer):
-    """Row 0 stands for unseen levels, and stays at zero."""
-
-    type: Literal["embedding"] = "embedding"
-    input_dim: int
-    output_dim: int
-    embeddings_initializer: BiasInitializer = Field(default_factory=RandomUniform)
-
-    def shape(self, inputs: list[Shape]) -> Shape:
-        return (self.output_dim,)
-
-    def parameters(self, inputs: list[Shape]) -> int:
-        return self.input_dim * self.output_dim
-
-
 class Node(Record):
     name: str
-    layer: Annotated[WrittenLayer | Embedding, ByType()]
+    layer: Annotated[WrittenLayer | CompiledLayer, ByType()]
     sources: tuple[str, ...]
     shape: Shape
     parameters: int
@@ -158,12 +146,14 @@ class Network(Record):
 
 
 class Schedule(Record):
-    optimizer: Optimizer
+    optimizer: Annotated[AnyOptimizer | Paced, ByType()]
     epochs: int
     batch_size: int
     callbacks: tuple[Callback, ...]
     class_weights: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     """For each target that has them, in the order of its labels."""
+    tempers: bool = False
+    """Whether validation rows then set each category's temperature."""
 
 
 class Member(Record):

@@ -125,12 +125,8 @@ def learning_curves(history: list[Epoch], name: str, best_epoch: int) -> Chart:
 
 
 def followed_scores(history: list[Epoch]) -> list[str]:
-    return [
-        name
-        for name in history[0]
-        if name not in ("epoch", "learning_rate")
-        and name.removeprefix("val_") not in set(history[0]) - {name}
-    ]
+    names = [name for name in history[0] if name not in ("epoch", "learning_rate")]
+    return [name for name in names if not name.startswith("val_") or f"val_{name}" in names]
 
 
 def predicted_against_true(findings: NumberFindings) -> Chart:

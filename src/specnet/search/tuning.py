@@ -24,7 +24,7 @@ from specnet.search.workers import Shared, open_workers
 from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written
-from specnet.spec.root import Dimension
+from specnet.spec.root import Dimension, Spec
 
 if TYPE_CHECKING:
     from specnet.search.study import Study
@@ -53,7 +53,7 @@ def tune(
             raise errors.BAD_SEARCH.error(
                 message, "set `validation` under [split]", ("split", "validation")
             )
-    score, space = objective(prepared), written.tune.space or _usual_space(front)
+    score, space = objective(prepared), written.tune.space or _usual_space(written)
     start = start_of(front)
     aim = {
         "search metric": score.name,
@@ -133,20 +133,16 @@ def _winner(front: Front, search: Search) -> Front:
     return replace(front, loaded=loaded, compiled=compiled)
 
 
-def _usual_space(front: Front) -> dict[str, Dimension]:
+def _usual_space(spec: Spec) -> dict[str, Dimension]:
     """The learning rate, the first hidden layer's width and any dropout, around the spec's own."""
-    spec, plan = front.loaded.spec, front.compiled.plan
-    rate, space = plan.schedule.optimizer.peak_rate, dict[str, Any]()
+
+    space: dict[str, Any] = {}
     if not isinstance(spec.model, Written):
-        space["model.units"] = {"choices": [64, 128, 256]}
-        if isinstance(spec.train.optimizer.learning_rate, float):
-            space["train.optimizer.learning_rate"] = {
-                "low": rate / 4,
-                "high": rate * 3,
-                "log": True,
-            }
-        return {key: Dimension(**one) for key, one in space.items()}
-    if isinstance(spec.train.optimizer.learning_rate, float):
+        return {
+            "model.units": Dimension(choices=[64, 128, 256]),
+            "model.depth": Dimension(low=2, high=4),
+        }
+    if isinstance(rate := spec.train.optimizer.learning_rate, float):
         highest = max(rate, min(rate * 30, spec.train.optimizer.highest_sane_rate))
         space["train.optimizer.learning_rate"] = {"low": rate / 10, "high": highest, "log": True}
     layers = spec.model.layers

@@ -127,7 +127,7 @@ class Ftrl(KerasOptimizer):
     l2_regularization_strength: NonNegative = Field(0.0, description="The L2 penalty.")
 
 
-Optimizer = Annotated[
+AnyOptimizer = (
     SGD
     | RMSprop
     | Adam
@@ -139,6 +139,6 @@ Optimizer = Annotated[
     | Adagrad
     | Adadelta
     | Adafactor
-    | Ftrl,
-    ByType(default="adam"),
-]
+    | Ftrl
+)
+Optimizer = Annotated[AnyOptimizer, ByType(default="adam")]

@@ -21,7 +21,9 @@ _KEY_PART = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^."']+?)\s*(?:\.(?!$)|
 
 def dotted(key: Key) -> str:
     return ".".join(
-        part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else json.dumps(part, ensure_ascii=False).replace("\x7f", r"\u007f")
+        part
+        if re.fullmatch(r"[A-Za-z0-9_-]+", part)
+        else json.dumps(part, ensure_ascii=False).replace("\x7f", r"\u007f")
         for part in map(str, key)
     )
 

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 from specnet.diagnostics import Key, SpecnetError, errors
 from specnet.diagnostics.wording import figure, quoted
+from specnet.records.layers import Paced
 from specnet.records.plan import Plan
 from specnet.training.examples import Examples
 from specnet.training.loop import EpochResult
@@ -23,7 +24,8 @@ def diverged(plan: Plan, examples: Examples, epoch: int, result: EpochResult) ->
 
 def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
     optimizer = plan.schedule.optimizer
-    if optimizer.peak_rate <= optimizer.highest_sane_rate:
+    rate = optimizer.learning_rate if isinstance(optimizer, Paced) else optimizer.peak_rate
+    if isinstance(optimizer, Paced) or rate <= optimizer.highest_sane_rate:
         inputs, answers = (_largest(matrix) for matrix in (examples.inputs, examples.answers))
         slots = [(slot, entry.is_index) for entry in plan.network.inputs for slot in entry.slots]
         sizes = [
@@ -42,7 +44,7 @@ def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
                 'scale it, as with encoding = "standard" or "quantile", or lower the learning rate'
             )
             return cause, help, ("columns", name)
-    cause = f"the learning rate, {optimizer.peak_rate:g} with {optimizer.type}"
+    cause = f"the learning rate, {rate:g} with {optimizer.type}"
     help = "lower the learning rate tenfold, or give the optimizer clipnorm = 1.0"
     return cause, help, ("train", "optimizer", "learning_rate")
 

@@ -23,6 +23,7 @@ class Examples:
     answers: tf.Tensor
     """What the outputs should give, then each output's weight in training, then the row's own."""
     truths: dict[str, Floats]
+    weights: Floats
     heads: list[Head]
 
 
@@ -39,12 +40,16 @@ def encode_examples(compiled: Compiled) -> Examples:
     units = plan.network.output_width
     inputs = _aligned(capacity(len(rows)), encoder.width)
     answers = _aligned(len(inputs), units + len(outputs) + 1)
+    weights = (
+        compiled.prepared.table[plan.weight].values[rows]
+        if plan.weight
+        else np.broadcast_to(1.0, len(rows))
+    )
     step = max(256, _CHUNK_CELLS // max(len(plan.features), units))
     for start in range(0, len(rows), step):
         span = slice(start, min(start + step, len(rows)))
         encoder(compiled.features(rows[span]), out=inputs[span])
-        weight = compiled.prepared.table[plan.weight].values[rows[span], None] if plan.weight else 1
-        answers[span, units:] = weight
+        answers[span, units:] = weights[span, None]
         for head in heads:
             truth = truths[head.target.name][span]
             answers[span, head.units] = head.taught(truth)
@@ -52,7 +57,7 @@ def encode_examples(compiled: Compiled) -> Examples:
                 column = units + outputs.index(head.output)
                 answers[span, column] *= np.take(by_class, truth.astype(np.intp))
     inputs[len(rows) :] = answers[len(rows) :] = 0
-    return Examples(_shared(inputs), _shared(answers), truths, heads)
+    return Examples(_shared(inputs), _shared(answers), truths, weights, heads)
 
 
 def _aligned(rows: int, columns: int) -> Matrix:

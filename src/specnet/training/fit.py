@@ -13,11 +13,12 @@ import numpy as np
 import tensorflow as tf
 
 from specnet.compiler.planning import Compiled
+from specnet.evaluation.temperature import best_temperature, tempered
 from specnet.records.arrays import Floats, Fold, Parts, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.spec.train import EarlyStopping
-from specnet.training.examples import encode_examples
+from specnet.training.examples import Examples, encode_examples
 from specnet.training.member import Job, TrainedMember, train_member
 
 
@@ -55,6 +56,8 @@ def fit(
         finally:
             job.halt.set()  # After an error or an interrupt, the others save their place and stop.
     members = [member for future in futures if (member := future.result())]
+    if plan.schedule.tempers:
+        _temper(job.examples, parts, members)
     history = _mean_history([member.progress.history for member in members])
     training = _summary(plan, members, history, time.perf_counter() - start)
     return Fitted(
@@ -64,6 +67,23 @@ def fit(
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _temper(examples: Examples, parts: Parts, members: list[TrainedMember]) -> None:
+    """Fold one temperature for each category into every member's output layer."""
+    rows = np.concatenate([fold.validation for fold in parts.folds])
+    outputs = np.concatenate([member.validation_outputs for member in members])
+    for head in examples.heads:
+        if head.target.levels:
+            truth = examples.truths[head.target.name][rows]
+            temperature = best_temperature(head, outputs, truth, examples.weights[rows])
+            for member in members:
+                member.validation_outputs[:, head.units] = tempered(
+                    head, member.validation_outputs, temperature
+                )
+                member.weights[head.output.node] = [
+                    w / temperature for w in member.weights[head.output.node]
+                ]
 
 
 def _mean_history(histories: list[list[Epoch]]) -> list[Epoch]:

@@ -3,10 +3,12 @@
 import keras
 import tensorflow as tf
 
+from specnet.records.layers import Paced
 from specnet.records.plan import Network, Node, Plan
 from specnet.spec.layers import BatchNormalization
 from specnet.training import noise
 from specnet.training.network import Tensor, build_member, to_keras, walk
+from specnet.training.paced import PacedOptimizer
 
 
 class Batch:
@@ -22,7 +24,7 @@ class Batch:
     def inputs(self, network: Network) -> dict[str, Tensor]:
         parts = {name: self._inputs[:, span] for name, span in network.input_spans.items()}
         return {
-            entry.name: tf.cast(tf.reshape(parts[entry.name], (-1, *entry.shape)), tf.int32)
+            entry.name: tf.cast(parts[entry.name], tf.int32)
             if entry.is_index
             else parts[entry.name]
             for entry in network.inputs
@@ -34,7 +36,10 @@ class Learner:
         self.network = plan.network
         self.model, self.layers = build_member(plan.network, seed)
         self.trainable = [v for layer in self.layers.values() for v in layer.trainable_weights]
-        self.optimizer = to_keras(plan.schedule.optimizer)
+        settings = plan.schedule.optimizer
+        self.optimizer = (
+            PacedOptimizer(settings) if isinstance(settings, Paced) else to_keras(settings)
+        )
         self.optimizer.build(self.trainable)
         self.model.optimizer = self.optimizer
         weights = [variable for layer in self.layers.values() for variable in layer.weights]

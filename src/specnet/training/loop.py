@@ -15,7 +15,9 @@ import numpy as np
 import tensorflow as tf
 
 from specnet.records.arrays import Floats, Rows
+from specnet.records.layers import Paced
 from specnet.records.plan import Plan
+from specnet.spec.layers import KerasLayer
 from specnet.training import noise
 from specnet.training.examples import Examples, capacity
 from specnet.training.learner import Batch, Learner
@@ -137,16 +139,17 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
 def _structure(plan: Plan, arguments: list[Tensor]) -> str:
     """All that the compiled code depends on."""
     network, optimizer = plan.network, plan.schedule.optimizer
-    layers = [
-        node.layer.type if noise.strength_of(node.layer) is not None else node
-        for node in network.nodes
-    ]
-    if isinstance(optimizer.learning_rate, float):
+    layers = [(node.shape, _compiled_part(node.layer)) for node in network.nodes]
+    if not isinstance(optimizer, Paced) and isinstance(optimizer.learning_rate, float):
         optimizer = optimizer.model_copy(update={"learning_rate": 1.0})
     wiring = [(node.name, node.sources) for node in network.nodes]
     outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]
     shapes = [tuple(argument.shape) for argument in arguments]
     return repr((network.input_spans, layers, wiring, outputs, optimizer, shapes))
+
+
+def _compiled_part(layer: KerasLayer) -> object:
+    return layer.type if noise.strength_of(layer) is not None else (layer.type, layer.arguments())
 
 
 _compiled: OrderedDict[str, tuple[Any, list[Tensor]]] = OrderedDict()

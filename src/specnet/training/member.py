@@ -12,9 +12,10 @@ import numpy as np
 
 from specnet.compiler.monitors import VALIDATION
 from specnet.evaluation.metrics import score
+from specnet.evaluation.temperature import tempered_loss
 from specnet.records.arrays import Floats, Fold, Rows, Weights
 from specnet.records.outcome import Epoch
-from specnet.records.plan import Plan
+from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
 from specnet.spec.train import Monitor, TensorBoard, TimeLimit
 from specnet.training.checkpoint import Checkpoint, Progress
@@ -81,7 +82,7 @@ def train_member(job: Job, index: int, fold: Fold) -> TrainedMember | None:
         result = loop(epoch_order(fold.train, seed, epoch))
         if not math.isfinite(result.loss + result.validation_loss):
             raise diverged(plan, job.examples, epoch + 1, result)
-        record = _record(job.examples, fold, epoch + 1, result)
+        record = _record(job, fold, epoch + 1, result)
         logs = {
             name: worst.get(name, math.nan) if value is None else value
             for name, value in record.items()
@@ -133,7 +134,8 @@ def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks
     return callbacks
 
 
-def _record(examples: Examples, fold: Fold, epoch: int, result: EpochResult) -> Epoch:
+def _record(job: Job, fold: Fold, epoch: int, result: EpochResult) -> Epoch:
+    examples = job.examples
     record: Epoch = {"epoch": epoch}
     parts = [("", result.loss, result.scored_rows, result.scored_outputs)]
     if fold.validation.size:
@@ -148,4 +150,10 @@ def _record(examples: Examples, fold: Fold, epoch: int, result: EpochResult) -> 
             truth = examples.truths[target.name][rows]
             scores = score(head, outputs, truth, target.followed.values(), threshold)
             record |= {prefix + name: scores[metric] for name, metric in target.followed.items()}
+    if job.plan.schedule.tempers:
+        truths = {name: truth[fold.validation] for name, truth in examples.truths.items()}
+        weights = examples.weights[fold.validation]
+        record[TEMPERED_LOSS] = float(
+            tempered_loss(examples.heads, result.validation_outputs, truths, weights)
+        )
     return record | {"learning_rate": result.learning_rate}

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from specnet.records.arrays import Weights
-from specnet.records.plan import Embedding, Network, Node
+from specnet.records.layers import Cosine, EinsumDense, Embedding, Projection
+from specnet.records.plan import Network, Node
 from specnet.spec.base import Choice
 from specnet.spec.layers import KerasLayer
 from specnet.spec.losses import KerasLoss
@@ -42,17 +44,26 @@ def to_keras(choice: Choice, seeds: Iterator[int] | None = None, **more: Any) ->
     is_random = isinstance(choice, KerasInitializer) or choice.type in ("dropout", "gaussian_noise")
     if seeds is not None and is_random and not is_fixed:
         arguments["seed"] = next(seeds)
-    return getattr(namespace, type(choice).__name__)(**arguments, **more)
+    name = "Dense" if isinstance(choice, Projection) else type(choice).__name__
+    return getattr(namespace, name)(**arguments, **more)
 
 
 def build_member(network: Network, seed: int, name: str = "model") -> tuple[keras.Model, Layers]:
     seeds = (value % 2**31 for value in itertools.count(seed, 7919))
-    layers = {node.name: to_keras(node.layer, seeds, name=node.name) for node in network.nodes}
+    layers = {
+        node.name: to_keras(node.layer, seeds, name=node.name)
+        for node in network.nodes
+        if not isinstance(node.layer, Cosine)
+    }
     model = _connected(network, layers, name)
     for node in network.nodes:
         if isinstance(node.layer, Embedding):
             table = layers[node.name].embeddings
-            table.assign(keras.ops.pad(table[1:], [[1, 0], [0, 0]]))
+            table.assign(np.vstack([np.zeros(table.shape[1]), table.numpy()[1:]]))
+        elif isinstance(node.layer, Projection):
+            layers[node.name].kernel.assign(np.array(node.layer.kernel))
+        elif isinstance(node.layer, EinsumDense) and node.layer.log_kernel:
+            layers[node.name].kernel.assign(np.exp(layers[node.name].kernel.numpy()))
     return model, layers
 
 
@@ -63,7 +74,12 @@ def walk(
     values = dict(inputs)
     for node in nodes:
         fed = [values[source] for source in node.sources]
-        values[node.name] = call(node, fed if len(fed) > 1 else fed[0])
+        is_cosine = isinstance(
+            node.layer, Cosine
+        )  # The one node that is an operation, not a layer.
+        values[node.name] = (
+            keras.ops.cos(fed[0]) if is_cosine else call(node, fed if fed[1:] else fed[0])
+        )
     return values
 
 
@@ -103,9 +119,9 @@ def _bare(tensors: dict[str, Tensor]) -> Tensor:
 def _connected(network: Network, layers: Layers, name: str) -> keras.Model:
     inputs = _inputs(network)
     stack = [layers[node] for node in network.stack]
-    if len(stack) == len(layers):
+    if len(stack) == len(network.nodes):
         return keras.Sequential([_bare(inputs), *stack], name=name)
-    front = network.nodes[: len(layers) - len(stack)]
+    front = network.nodes[: len(network.nodes) - len(stack)]
     values = walk(front, inputs, lambda node, fed: layers[node.name](fed))
     if stack:
         values[network.stack[-1]] = keras.Sequential(stack, name="the.stack")(

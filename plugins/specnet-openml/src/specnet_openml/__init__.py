@@ -31,6 +31,7 @@ def load(options: Options) -> "pd.DataFrame":
         data_id=options.id,
         target_column=None,
         as_frame=True,
+        parser="liac-arff",  # The pandas parser fails on numbered levels with pandas 3.1.
     )
     frame: pd.DataFrame = table.frame
     return frame

@@ -26,7 +26,7 @@ def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
         with path.open("rb") as file:
             book = python_calamine.CalamineWorkbook.from_filelike(file)
         name, others = _sheet_name(book, reading.sheet, label)
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     except python_calamine.CalamineError as error:
         raise errors.UNREADABLE.error(
             f"cannot read {label} as a workbook: {error}", "save it again, or as CSV", ("data",)
@@ -75,7 +75,11 @@ def _sheet_name(
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
         ]
         # A cover sheet, with a title or notes in one column, often comes first.
-        tables = (name for name in visible if book.get_sheet_by_name(name).width > 1)
+        tables = (
+            name
+            for name in visible
+            if book.get_sheet_by_name(name, load_merged_cells=False).width > 1
+        )
         name = next(itertools.chain(tables, names))
         return name, [other for other in visible if other != name]
     if str(wanted) in names and isinstance(wanted, str):

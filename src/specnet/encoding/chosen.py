@@ -1,0 +1,73 @@
+"""The encodings of numbers and dates that only `auto` chooses. Each fits itself."""
+
+from typing import Literal
+
+import numpy as np
+
+from specnet.encoding.numbers import DAY, Chains, calendar_cycles, rank_steps, scaling
+from specnet.encoding.primitives import curve, step
+from specnet.records.arrays import Floats
+from specnet.spec.columns import ColumnChoice
+
+
+class Chosen(ColumnChoice):
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        """The slots and, if the one slot picks a row of an embedding, how many rows it has."""
+        raise NotImplementedError
+
+
+class Ranks(Chosen):
+    """Ranks, spread to a variance of 1."""
+
+    type: Literal["rank"] = "rank"
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        return {" rank": (*rank_steps(values, knot_count=65), scaling(0.5, 12**-0.5))}, 0
+
+
+class SoftRobust(Chosen):
+    """Robust scaling, with outliers bent in towards 3."""
+
+    type: Literal["clipped"] = "clipped"
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+        return {"": (scaling(middle, high - low or np.ptp(values) / 2), step("soft_clip", 3))}, 0
+
+
+class ValueFlags(Chosen):
+    type: Literal["flags"] = "flags"
+    values: list[float]
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        return {f" = {value}": (step("equals", value),) for value in self.values}, 0
+
+
+class Cycles(Chosen):
+    type: Literal["cycles"] = "cycles"
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        return calendar_cycles(values), 0
+
+
+class ValueIndex(Chosen):
+    """An embedding's row for each value. A new value takes the row of the nearest."""
+
+    type: Literal["embedding"] = "embedding"
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        known = np.unique(values)
+        return {"": (curve(known, np.arange(len(known)) + 1.5), step("floor"))}, len(known) + 1
+
+
+class DayIndex(Chosen):
+    """An embedding's row for each day. A new day takes row 0."""
+
+    type: Literal["embedding"] = "embedding"
+
+    def fit(self, values: Floats) -> tuple[Chains, int]:
+        known = np.unique(values // DAY)
+        knots = np.unique([known - 1, known, known + 1])
+        rows = np.where(np.isin(knots, known), known.searchsorted(knots) + 1, 0)
+        # Half a second keeps midnight on its own day, whatever the rounding.
+        return {"": (scaling(-0.5, DAY), step("floor"), curve(knots, rows))}, len(known) + 1

@@ -1,0 +1,49 @@
+"""Softening or sharpening probabilities by one factor, chosen on validation rows (Guo, 2017)."""
+
+import numpy as np
+
+from specnet.encoding.targets import Head, Truths
+from specnet.records.arrays import Floats
+
+TEMPERATURES = 2 ** np.linspace(-1.5, 2, 15)
+_MOST_CELLS = 100_000
+
+
+def tempered_loss(heads: list[Head], outputs: Floats, truths: Truths, weights: Floats) -> float:
+    """The loss if each category had its best temperature: what an epoch is worth in the end."""
+    return sum(_losses(head, outputs, truths[head.target.name], weights).min() for head in heads)
+
+
+def best_temperature(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> float:
+    return float(TEMPERATURES[_losses(head, outputs, truth, weights).argmin()])
+
+
+def tempered(head: Head, outputs: Floats, temperature: float) -> Floats:
+    """What the head's units would give with their logits divided by `temperature`."""
+    odds = np.exp(_logits(head, outputs) / temperature)
+    return np.asarray((odds / odds.sum(axis=1, keepdims=True))[:, -len(head.units) :])
+
+
+def _logits(head: Head, outputs: Floats) -> Floats:
+    given = outputs[:, head.units]
+    both = (
+        np.hstack([np.maximum(1 - given, 3e-8), given]) if head.output.task == "binary" else given
+    )
+    return np.log(np.maximum(both, 1e-37))
+
+
+def _losses(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> Floats:
+    """A category's cross-entropy at each temperature, or a number's one squared error."""
+    sample = slice(None, None, len(outputs) * len(head.units) // _MOST_CELLS + 1)
+    outputs, taught, weights = outputs[sample], head.taught(truth[sample]), weights[sample]
+    if head.output.task == "regression":
+        return np.asarray(weights @ (outputs[:, head.units] - taught) ** 2 / len(weights))
+    taught = np.hstack([1 - taught, taught]) if head.output.task == "binary" else taught
+    # As in Platt's scaling, a few rows that are all right must not argue for certainty.
+    doubt = 1 / (len(taught) + 2)
+    taught, logits = taught * (1 - doubt) + doubt / taught.shape[1], _logits(head, outputs)
+    scaled = (logits - logits.max(axis=1, keepdims=True)).astype(np.float32)
+    spread = np.array([np.log(np.exp(scaled / np.float32(t)).sum(axis=1)) for t in TEMPERATURES])
+    return np.asarray(
+        (spread - (taught * scaled).sum(axis=1) / TEMPERATURES[:, None]) @ weights / len(weights)
+    )
