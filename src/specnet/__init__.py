@@ -3,8 +3,6 @@
 Importing it is instant. Each name below loads its module when it is first used.
 """
 
-import importlib
-
 TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` need not load.
 if TYPE_CHECKING:
     from specnet.api.comparison import compare as compare
@@ -64,6 +62,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'specnet' has no attribute {name!r}")
+        import importlib
+
         return getattr(importlib.import_module(f"specnet.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:

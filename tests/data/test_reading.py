@@ -99,6 +99,8 @@ RESAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "trailing separator on rows only": CLEAN.replace("\n", ",\n").replace("sold,", "sold"),
     "decomposed accents": CLEAN.replace("á", "a\u0301"),
+    "total row": CLEAN + "Total,3210.5,99,,,8702.5,\n",
+    "full-width characters": CLEAN.replace("Bath", "Ｂａｔｈ", 1).replace(",3,", ",３,", 1),
     "gap marker": FRAME.to_csv(index=False, na_rep="#N/A"),
     "day first": DATED.to_csv(index=False, date_format="%d/%m/%Y"),
     "month first with time": DATED.to_csv(index=False, date_format="%m/%d/%y 12:00 AM"),

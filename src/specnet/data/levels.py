@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from specnet.data.numbers import narrowed
 from specnet.data.table import Decimal
 
 _DECIMAL_NUMBER = {
@@ -52,7 +53,7 @@ def level_of(text: str, decimal: Decimal = ".") -> str:
     """Trimmed and normalised, with `1.0` the same as `1`. A blank is a gap."""
     level = text.strip()
     if not level.isascii():
-        level = unicodedata.normalize("NFC", level).replace("\xa0", " ")
+        level = narrowed(unicodedata.normalize("NFC", level))
     if decimal in level and (number := _DECIMAL_NUMBER[decimal].fullmatch(level)):
         return f"{number[1]}.{number[2]}".removesuffix(".")
     return level

@@ -26,6 +26,12 @@ _DRESSED = re.compile(
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xA0: 0x20, 0x3000: 0x20}
+
+
+def narrowed(text: str) -> str:
+    """With ordinary letters, digits and spaces for the full-width ones of East Asian keyboards."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def is_gap(text: str) -> bool:
@@ -45,7 +51,7 @@ def _digits(decimal: Decimal) -> re.Pattern[str]:
 
 def parse_number(text: str, decimal: Decimal = ".") -> float | None:
     """The value, NaN for a gap, or None if the text is no number."""
-    text = text.strip().replace("−", "-")
+    text = narrowed(text).strip().replace("−", "-")
     if is_gap(text):
         return math.nan
     dressed = _DRESSED.fullmatch(text) if len(text) < _LONGEST else None

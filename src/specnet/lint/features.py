@@ -175,16 +175,14 @@ def wide_one_hot(sample: Sample) -> Iterator[Finding]:
 
 @CHECKS.rule("W016")
 def similar_levels(sample: Sample) -> Iterator[Finding]:
-    """Two levels differ only in letter case, such as `Yes` and `yes`. specnet keeps them apart,
+    """Two levels differ only in letter case or a last full stop, as `Yes` and `yes.` do. specnet keeps them apart,
     since case can matter, but they are usually one level typed in two ways.
     """
     for column in [*sample.features, *sample.targets]:
         spellings: dict[str, list[str]] = {}
         for level in column.levels if len(column.levels) <= 100 else ():
-            spellings.setdefault(level.casefold(), []).append(level)
+            spellings.setdefault(level.casefold().rstrip(".") or level, []).append(level)
         alike = [group for group in spellings.values() if len(group) > 1]
         if alike and any(len(group[0]) > 1 for group in alike) | (len(spellings) <= 3):
-            message = (
-                f"{quoted(column.name)} has levels that differ only in case: {listed(alike[0])}"
-            )
+            message = f"{quoted(column.name)} has levels that differ only in case or a full stop: {listed(alike[0])}"
             yield Finding(message, "spell them alike in the table", sample.key(column))

@@ -146,7 +146,7 @@ def _on_cluster(
     import distributed
 
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         message = f"cannot reach a Dask scheduler at {address}: {error}"
         raise errors.WORKERS_FAILED.error(message, "start one with `dask scheduler`") from None

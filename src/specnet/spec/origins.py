@@ -115,6 +115,8 @@ def _syntax_error(said: str, path: Path, text: str) -> SpecnetError:
         help = "each key, column and table may appear once; merge the two"
     elif re.search("[“”‘’]", lines[min(line, len(lines)) - 1]):
         help = 'use straight quotes (") in place of curly ones'
+    elif "\xa0" in lines[min(line, len(lines)) - 1]:
+        help = "the line holds a no-break space, as pasted text may; type an ordinary one"
     elif "hex" in reason or "Unescaped" in reason:
         help = "write a Windows path with / or between 'single quotes'"
     else:

@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from specnet.diagnostics import errors
 from specnet.records.arrays import Weights
 from specnet.records.layers import Cosine, EinsumDense, Embedding, Projection
 from specnet.records.plan import Network, Node
@@ -99,7 +100,13 @@ def save_model(network: Network, members: Sequence[Weights], path: Path) -> None
 
 
 def load_model(path: Path) -> keras.Model:
-    return keras.saving.load_model(path, safe_mode=True)
+    try:
+        return keras.saving.load_model(path, safe_mode=True)
+    except (ValueError, TypeError) as error:
+        message = f"Keras refuses {path} in safe mode: {str(error).splitlines()[0]}"
+        raise errors.DAMAGED_RUN.error(
+            message, "do not use it unless you trust its maker"
+        ) from None
 
 
 def _inputs(network: Network) -> dict[str, Tensor]:

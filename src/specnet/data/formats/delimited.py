@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from specnet.data.formats import header
-from specnet.data.formats.text import without_empty_rows
+from specnet.data.formats.text import data_rows
 from specnet.data.numbers import shown_decimal
 from specnet.data.table import Batch, Cells, Decimal
 from specnet.diagnostics import SpecnetError, errors
@@ -88,7 +88,7 @@ def read_delimited(
         detected["skip_rows"] = sample[found.titles][0] - 1
     body = sample[found.first_data_row :]
     batches = _batches(text, body[0][0] - 1, len(found.names)) if body else iter(())
-    batches = without_empty_rows(batches, found.notices, label)
+    batches = data_rows(batches, found.notices, label)
     batches = _with_decimal(batches, reading, text.separator, likely_decimal, detected)
     line_bytes = sum(map(len, lines)) / len(lines)
     rows = int(text.path.stat().st_size / line_bytes)

@@ -1,5 +1,6 @@
 """What text files and workbooks share: rows of text cells under a header."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -7,17 +8,44 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from specnet.data.numbers import is_number
 from specnet.data.table import Batch
 from specnet.diagnostics.wording import counted
 
 BATCH_CELLS = 1_000_000
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|totale|totaal|합계|총계|合計|合计|итого):?", re.IGNORECASE
+)
 
 
 def rows_per_batch(columns: int) -> int:
     return max(256, BATCH_CELLS // max(1, columns))
 
 
-def without_empty_rows(batches: Iterable[Batch], notices: list[str], label: str) -> Iterator[Batch]:
+def data_rows(batches: Iterable[Batch], notices: list[str], label: str) -> Iterator[Batch]:
+    """The rows that are neither empty nor a spreadsheet's closing total. Notices count the rest."""
+    last = None
+    for batch in _without_empty_rows(batches, notices, label):
+        yield from [last] if last else []
+        last = batch
+    if last and _ends_with_total(last):
+        notices.append(f"{label}: left out the last row, which holds totals")
+        last = replace(last, arrays=[cells[:-1] for cells in last.arrays])
+    yield from [last] if last else []
+
+
+def _ends_with_total(batch: Batch) -> bool:
+    filled = [
+        (cells, text) for cells in batch.arrays if (text := (cells[-1].as_py() or "").strip())
+    ]
+    (cells, first), *others = filled
+    is_unique = _TOTAL.fullmatch(first) and pc.sum(pc.equal(cells, cells[-1])).as_py() == 1
+    return bool(is_unique and others) and all(is_number(text) for _, text in others)
+
+
+def _without_empty_rows(
+    batches: Iterable[Batch], notices: list[str], label: str
+) -> Iterator[Batch]:
     dropped = 0
     for batch in batches:
         empty = np.ones(len(batch), dtype=bool)

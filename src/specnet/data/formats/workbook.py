@@ -9,7 +9,7 @@ import python_calamine
 
 from specnet.data.formats import header
 from specnet.data.formats.packed import check_expansion
-from specnet.data.formats.text import without_empty_rows
+from specnet.data.formats.text import data_rows
 from specnet.data.levels import text_array, text_of
 from specnet.data.table import Batch, Cells
 from specnet.diagnostics import errors
@@ -59,7 +59,7 @@ def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
         lambda row: f"row {first_row + row} of {label}",
         (",", ".") if reading.decimal == "," else (".", ","),
     )
-    batches = without_empty_rows([batch], found.notices, label)
+    batches = data_rows([batch], found.notices, label)
     return Cells(label, found.names, batches, len(body), detected, found.notices, found.unnamed)
 
 

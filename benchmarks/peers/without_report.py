@@ -1,0 +1,13 @@
+"""specnet's own training, with no baselines, report or run folder."""
+
+import sys
+
+from specnet.api.front import compile_spec
+from specnet.api.model import fit_model
+from specnet.api.observer import Silent
+from specnet.cli.process import for_training, leave
+from specnet.spec.loading import load_spec
+
+for_training()
+fit_model(compile_spec(load_spec(sys.argv[1]), None, Silent()).compiled)
+leave(SystemExit(0))

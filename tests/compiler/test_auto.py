@@ -1,0 +1,73 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import compiled, houses, price_spec, sold_spec
+from sklearn.datasets import make_friedman1
+
+import specnet
+
+
+def test_members_take_turns_and_their_number_follows_the_preset():
+    plans = [
+        compiled(price_spec(model={"preset": preset}, train={}))
+        for preset in ("fast", "balanced", "best")
+    ]
+    assert len(plans[0].plan.members) < len(plans[1].plan.members) < len(plans[2].plan.members)
+    held_out = np.concatenate([fold.validation for fold in plans[2].prepared.parts.folds])
+    assert sorted(held_out) == list(range(160))
+
+
+def test_what_the_spec_says_wins():
+    train = {"epochs": 7, "batch_size": 5, "loss": "mae", "optimizer": "sgd"}
+    plan = compiled(
+        price_spec(
+            {"area": {"encoding": "log"}}, model={"members": 3, "units": 9, "depth": 1}, train=train
+        )
+    ).plan
+    assert (plan.schedule.epochs, plan.schedule.batch_size, plan.schedule.optimizer.type) == (
+        7,
+        5,
+        "sgd",
+    )
+    assert (plan.features[0].encoding, plan.network.outputs[0].loss.type, len(plan.members)) == (
+        "log",
+        "mean_absolute_error",
+        3,
+    )
+    assert [node.shape for node in plan.network.nodes if node.layer.type == "dense"] == [(9,), (1,)]
+
+
+def test_it_beats_boosted_trees_on_a_smooth_function_and_validates_honestly():
+    x, y = make_friedman1(1500, noise=1, random_state=0)
+    run = specnet.train(
+        {"columns": {"y": {"role": "target"}}}, pd.DataFrame(x).add_prefix("x").assign(y=y)
+    )
+    assert run.findings.verdicts[0].beats_baselines
+    assert run.metrics["validation"]["y"]["rmse"] > run.metrics["train"]["y"]["rmse"]
+
+
+def test_thousands_of_levels_are_embedded_and_weights_count():
+    random = np.random.default_rng(0)
+    shop, is_junk = random.integers(2000, size=30_000), random.random(30_000) < 0.4
+    frame = pd.DataFrame(
+        {
+            "shop": [f"s{n}" for n in shop],
+            "y": np.where(is_junk, 9, shop % 5 / 2),
+            "w": 1.0 - is_junk,
+        }
+    )
+    run = specnet.train(
+        {
+            "columns": {"y": {"role": "target"}, "w": {"role": "weight"}},
+            "model": {"preset": "fast"},
+        },
+        frame,
+    )
+    assert len(run.manifest.plan.network.slots) == 1
+    assert run.evaluate(frame[~is_junk])["y"]["r2"] > 0.9
+
+
+def test_probabilities_are_not_overconfident_on_pure_noise():
+    frame = houses(400).assign(sold=np.random.default_rng(5).choice(["yes", "no"], 400))
+    run = specnet.train(sold_spec(model={"preset": "fast"}, train={}), frame)
+    assert run.metrics["test"]["sold"]["log_loss"] == pytest.approx(np.log(2), abs=0.04)

@@ -1,0 +1,127 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import houses, invoke, price_spec
+
+import specnet
+from specnet.runs import folders, layout
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_a_run_holds_its_files_and_no_pickle(run):
+    assert {path.name for path in run.path.iterdir()} == {
+        *layout.SEALED,
+        "run.json",
+        "report.html",
+        "checkpoints",
+    }
+    assert len(pd.read_csv(run.path / "history.csv")) == len(run.history) == 40
+
+
+def test_a_moved_run_still_predicts_and_reports(run):
+    moved = specnet.load(shutil.copytree(run.path, "elsewhere"))
+    Path("elsewhere/report.html").unlink()
+    assert moved.predict(houses(5)).equals(run.predict(houses(5)))
+    assert Path(moved.report()).read_bytes() == (run.path / "report.html").read_bytes()
+
+
+def test_a_name_stands_for_its_newest_finished_run():
+    runs = [specnet.train(price_spec(name="homes"), houses()) for _ in range(2)]
+    folders.new_folder(Path("runs/homes"))
+    assert runs[0].path != runs[1].path == specnet.load("runs/homes").path
+    assert f"using {runs[1].path}" in invoke("report", "runs/homes").stderr
+
+
+def test_a_finished_run_or_a_full_folder_is_never_overwritten(run):
+    Path("mine").mkdir()
+    Path("mine/notes.txt").touch()
+    for folder in (run.path, "mine"):
+        with pytest.raises(specnet.RunError, match="R003"):
+            specnet.train(price_spec(), houses(), output=folder)
+
+
+def test_two_trainings_cannot_share_a_folder():
+    with folders.locked(Path("out")), pytest.raises(specnet.RunError, match="another process"):
+        specnet.train(price_spec(), houses(), output="out")
+
+
+USES = {
+    "run.json": lambda run: run,
+    "model.onnx": lambda run: run.predict(houses(2)),
+    "model.keras": lambda run: run.keras_model(),
+    "findings.json": lambda run: run.report(),
+    "predictions.csv": lambda run: specnet.compare(run, run),
+}
+
+
+@pytest.mark.parametrize("name", USES)
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: b[: len(b) // 2], lambda b: b.replace(b"1", b"0", 40), lambda b: b""],
+    ids=["cut", "altered", "emptied"],
+)
+def test_a_damaged_file_is_named_before_it_is_used(run, name, damage):
+    path = Path(shutil.copytree(run.path, "copy"), name)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(specnet.RunError, match=name):
+        USES[name](specnet.load("copy"))
+
+
+def test_a_newer_format_is_refused_with_both_versions(run):
+    path = Path(shutil.copytree(run.path, "copy"), "run.json")
+    path.write_text(json.dumps({"format": 7}))
+    with pytest.raises(
+        specnet.RunError, match="has format 7, and this specnet reads up to format 1"
+    ):
+        specnet.load("copy")
+
+
+def test_a_keras_file_that_holds_code_is_refused(run):
+    import keras
+
+    from specnet.runs.manifest import finish
+
+    copy = Path(shutil.copytree(run.path, "copy"))
+    keras.Sequential([keras.Input((1,)), keras.layers.Lambda(lambda x: x)]).save(
+        copy / "model.keras"
+    )
+    finish(copy, run.manifest)
+    with pytest.raises(specnet.RunError, match="safe mode"):
+        specnet.load(copy).keras_model()
+
+
+@pytest.mark.parametrize("writes", range(9))
+def test_a_disk_that_fills_at_any_write_leaves_no_broken_run(monkeypatch, writes):
+    remaining, sync = iter(range(writes)), os.fsync
+
+    def until_full(descriptor):
+        if next(remaining, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        sync(descriptor)
+
+    with monkeypatch.context() as patch, pytest.raises(specnet.RunError, match="No space left"):
+        patch.setattr(os, "fsync", until_full)
+        specnet.train(price_spec(), houses(), output="out")
+    assert not list(Path("out").rglob("*.partial*"))
+    with pytest.raises(specnet.RunError, match="R001"):
+        specnet.load("out")
+    assert specnet.train(price_spec(), houses(), resume="out").path == Path("out")
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
+def test_a_stored_run_of_each_format_still_opens_whole(stored):
+    run = specnet.load(shutil.copytree(stored, "copy"))
+    expected = pd.read_csv(stored / "predictions.csv")
+    rows = pd.read_csv(STORED / "table.csv").iloc[expected.row]
+    answers = run.predict(rows).reset_index(drop=True)
+    pd.testing.assert_frame_equal(answers, expected[list(answers)], check_dtype=False, rtol=1e-4)
+    assert run.evaluate(rows)["price"] == pytest.approx(run.metrics["test"]["price"], rel=1e-4)
+    assert all(Path(run.report(format)).stat().st_size for format in ("html", "markdown", "json"))
+    assert run.keras_model()(run.encode(rows))
+    assert run.export("model.onnx").is_file()

@@ -1,0 +1,198 @@
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import dense, houses, invoke, invoke_json, price_spec, saved, stack, weights_of
+
+import specnet
+from specnet.api.observer import Observer
+
+RATE = "train.optimizer.learning_rate"
+
+
+def tuned(trials=6, **more):
+    space = {
+        RATE: {"low": 1e-4, "high": 0.05, "log": True},
+        "model.layers.0.units": {"choices": [8]},
+    }
+    return price_spec(
+        train={"epochs": 8}, tune={"trials": trials, "metric": "mae", "space": space} | more
+    )
+
+
+class AfterTrials(Observer):
+    def __init__(self, count, action):
+        self.count, self.action = count, action
+
+    def progress(self, task, done=0, total=None, detail=""):
+        if task == "Searching" and done == self.count:
+            self.action()
+
+
+def test_cv_predicts_each_non_test_row_once_and_its_summary_is_the_arithmetic(tmp_path, run):
+    result = invoke_json("cv", saved(tmp_path, price_spec()), "--folds", 4)
+    stored = pd.read_csv(result["predictions"])
+    test_rows = pd.read_csv(specnet.train(price_spec(), houses()).path / "predictions.csv").row
+    assert sorted([*stored.row, *test_rows]) == list(range(200))
+    by_fold = (stored.price - stored.price_pred).abs().groupby(stored.fold).mean()
+    assert result["metrics"]["price"]["mae"] == pytest.approx(
+        {"mean": by_fold.mean(), "std": by_fold.std()}
+    )
+
+
+def test_a_folds_own_rows_shape_neither_its_encodings_nor_its_weights():
+    spec = price_spec(split={"method": "group", "by": "batch"})
+    frame = houses().assign(batch=np.arange(200) // 10)
+    before = pd.read_csv(specnet.cross_validate(spec, frame).predictions)
+    first = before[before.fold == 1]
+    assert (before.groupby(before.row // 10).fold.nunique() == 1).all()
+    frame.loc[first.row, "price"] *= 100
+    frame.loc[first.row.iloc[0], "area"] = 1e6
+    after = pd.read_csv(specnet.cross_validate(spec, frame).predictions)
+    assert list(after[after.fold == 1].price_pred[1:]) == list(first.price_pred[1:])
+
+
+def test_local_processes_give_the_same_folds():
+    here, apart = (
+        specnet.cross_validate(price_spec(), houses(), folds=2, jobs=jobs) for jobs in (1, 2)
+    )
+    assert here.folds == apart.folds
+
+
+def test_the_winner_is_the_best_trial_and_its_spec_trains_the_same_model(tmp_path):
+    result = invoke_json("tune", saved(tmp_path, tuned()))
+    run = specnet.load(result["run"])
+    assert result["best"]["value"] == min(trial["value"] for trial in result["trials"])
+    assert run.metrics["validation"]["price"]["mae"] == result["best"]["value"]
+    assert weights_of(specnet.train(result["spec"])) == weights_of(run)
+    assert max(result["importance"], key=result["importance"].get) == RATE
+    assert "Which settings mattered" in (run.path / "report.html").read_text()
+
+
+def test_weak_trials_are_pruned_and_diverging_ones_fail_alone():
+    spec = tuned(
+        14, space={RATE: {"choices": [1e-5, 1e-3, 0.05, 1e6]}, "seed": {"low": 0, "high": 99}}
+    )
+    spec |= {"model": stack(dense(8), dense(1)), "train": {"epochs": 8, "optimizer": "sgd"}}
+    trials = specnet.tune(spec, houses()).findings.search.trials
+    assert {trial.state for trial in trials} == {"complete", "pruned", "failed"}
+    assert all((trial.state == "failed") == (trial.settings[RATE] == 1e6) for trial in trials)
+
+
+def test_a_spec_without_a_space_gets_one():
+    search = specnet.tune(price_spec(tune={"trials": 1}), houses()).findings.search
+    assert list(search.trials[0].settings) == [RATE, "model.layers.0.units"]
+
+
+def test_an_interrupted_search_goes_on_as_if_unbroken():
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        specnet.tune(tuned(), houses(), observer=AfterTrials(3, interrupt))
+    with pytest.warns(specnet.SpecnetWarning, match="going on from 3 finished trials"):
+        resumed = specnet.tune(tuned(), houses())
+    assert len(list(Path("runs/model").iterdir())) == 1
+    assert resumed.findings.search.trials == specnet.tune(tuned(), houses()).findings.search.trials
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    dask, local = (
+        [sys.executable, "-m", "dask"],
+        ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    commands = [[*dask, "scheduler", "--host", address, *local]]
+    commands += [
+        [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]
+    ] * 2
+    with ExitStack() as stack:
+        processes = [
+            stack.enter_context(subprocess.Popen(one, stderr=subprocess.DEVNULL))
+            for one in commands
+        ]
+        for process in processes:
+            stack.callback(process.kill)
+        import distributed
+
+        with distributed.Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address, processes[1:]
+
+
+def test_a_cluster_loses_no_trial_when_a_worker_is_killed(cluster):
+    address, workers = cluster
+    run = specnet.tune(
+        tuned(10, prune=False), houses(), cluster=address, observer=AfterTrials(3, workers[0].kill)
+    )
+    assert workers[0].wait(5) == -9
+    assert [(trial.number, trial.state) for trial in run.findings.search.trials] == [
+        (n, "complete") for n in range(10)
+    ]
+    assert (
+        specnet.cross_validate(price_spec(), houses(), cluster=address).folds
+        == specnet.cross_validate(price_spec(), houses()).folds
+    )
+
+
+def test_compare_shows_what_differs_and_whether_it_is_more_than_noise():
+    def trained(*overrides):
+        return specnet.train(
+            price_spec(train={"epochs": 60, "optimizer": {"learning_rate": 0.02}}),
+            houses(),
+            set=overrides,
+        ).path
+
+    usual, poor, moved = trained(), trained("train.epochs=1"), trained("split.seed=1")
+    found = invoke_json("compare", usual, poor, usual)
+    assert found["settings"] == {"train.epochs": [60, 1, 60]}
+    assert [one["outcome"] for one in found["differences"]] == ["worse", "unclear"]
+    assert "The test rows differ" in invoke("compare", usual, moved).stdout
+
+
+def test_watch_survives_a_broken_spec_and_shows_how_scores_moved(tmp_path):
+    spec, log = saved(tmp_path, price_spec()), tmp_path / "log" / "out.txt"
+    log.parent.mkdir()
+    good = spec.read_text()
+    edits = [
+        lambda: spec.write_text(good + "oops"),
+        lambda: spec.write_text(good.replace("epochs = 3", "epochs = 4")),
+        lambda: houses(seed=1).to_csv("table.csv", index=False),
+        lambda: None,
+    ]
+    with (
+        log.open("w") as file,
+        subprocess.Popen(
+            [sys.executable, "-m", "specnet", "train", spec, "--watch"], stdout=file, stderr=file
+        ) as process,
+    ):
+        try:
+            for count, edit in enumerate(edits, 1):
+                deadline = time.monotonic() + 60
+                while log.read_text().count("watching") < count:
+                    assert process.poll() is None
+                    assert time.monotonic() < deadline
+                    time.sleep(0.02)
+                edit()
+        finally:
+            process.terminate()
+    first, broken, moved, _, _ = log.read_text().split("watching")
+    assert ("(-" in first.partition("It does")[0], "error[S001]" in broken, "(-" in moved) == (
+        False,
+        True,
+        True,
+    )
+    assert [
+        json.loads(path.read_text())["training"]["epochs"]
+        for path in sorted(Path("runs").glob("*/*/run.json"))
+    ] == [3, 4, 4]

@@ -1,0 +1,123 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+from helpers import command_line, houses
+
+ROW = {"area": 80, "rooms": 3, "town": "Bath", "listed": "2021-03-04"}
+
+
+@pytest.fixture(scope="module")
+def client(run):
+    with subprocess.Popen(
+        command_line("serve", run.path, "--port", 0), stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
+            with httpx.Client(base_url=url, timeout=30, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
+        assert "Traceback" not in server.stderr.read()
+
+
+@pytest.mark.parametrize("count", [0, 3, 900])
+def test_it_answers_as_python_does(client, run, count):
+    rows = houses(count, seed=1).to_dict("records")
+    assert client.post("/predict", json={"rows": rows}).json() == {
+        "predictions": run.predict(rows),
+        "notices": [],
+    }
+
+
+def test_health_options_and_notices(client):
+    assert client.get("/health").json()["status"] == "ok"
+    answer = client.post("/predict", json={"rows": [ROW | {"town": "Zug"}], "interval": 0.8}).json()
+    assert answer["predictions"][0]["price_low"] < answer["predictions"][0]["price_high"]
+    assert "never saw" in answer["notices"][0]
+
+
+@pytest.mark.parametrize(
+    ("row", "column"),
+    [
+        (ROW | {"area": "big"}, "area"),
+        (ROW | {"town": {}}, "town"),
+        ({"area": 1}, "rooms"),
+        (7, None),
+    ],
+)
+def test_a_bad_row_gets_422_with_its_row_and_column(client, row, column):
+    reply = client.post("/predict", json={"rows": [ROW, row]})
+    [fault] = reply.json()["detail"]
+    assert (reply.status_code, fault["row"], fault["column"]) == (422, 1, column)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"",
+        b"\xff",
+        b"[" * 100_000,
+        b'{"rows": [{"area": 1e999}]}',
+        b'{"rows": [{"area": "\\ud800"}]}',
+    ],
+    ids=range(5),
+)
+def test_a_malformed_body_gets_422(client, body):
+    assert client.post("/predict", content=body).status_code == 422
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_an_oversized_body_gets_413(client, is_chunked):
+    chunks = [b" " * 1_000_000] * 11
+    assert (
+        client.post(
+            "/predict", content=iter(chunks) if is_chunked else b"".join(chunks)
+        ).status_code
+        == 413
+    )
+
+
+def test_the_schema_has_the_runs_own_columns(client):
+    body = client.get("/openapi.json").json()["paths"]["/predict"]["post"]["requestBody"][
+        "content"
+    ]["application/json"]
+    assert body["schema"]["properties"]["rows"]["items"]["required"] == list(ROW)
+    assert client.post("/predict", json=body["example"]).status_code == 200
+
+
+def test_nothing_gets_a_500_and_answers_match_the_schema(client):
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
+    command = [
+        Path(sys.executable).with_name("schemathesis"),
+        "run",
+        f"{client.base_url}/openapi.json",
+    ]
+    options = ["--checks", checks, "--max-examples", "100", "--seed", "0"]
+    tried = subprocess.run([*command, *options], capture_output=True, text=True)
+    assert tried.returncode == 0, tried.stdout
+    assert int(re.search(r"(\d+) generated", tried.stdout)[1]) > 100
+
+
+def test_the_form_predicts_a_row_and_shows_a_fault_as_text(client, browser, run):
+    page, faults, requests = browser.new_page(viewport={"width": 360, "height": 700}), [], []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(str(client.base_url))
+    for name, value in ROW.items():
+        page.get_by_label(name).fill(str(value))
+    page.get_by_role("button").click()
+    assert float(page.locator("#result b").first.inner_text()) == pytest.approx(
+        run.predict(ROW)["price_pred"], rel=1e-5
+    )
+    page.get_by_label("area").fill("<i>big</i>")
+    page.get_by_role("button").click()
+    page.get_by_text('"<i>big</i>" on row 1').wait_for()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert (faults, [url for url in requests if not url.startswith(str(client.base_url))]) == (
+        [],
+        [],
+    )
