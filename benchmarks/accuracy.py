@@ -26,7 +26,7 @@ SLOW = ["realmlp"]
 
 def fit_specnet(preset, frame, target, kind, is_test):
     """Gives predictions, the seconds from table to predictor, and 90% intervals for a number."""
-    import specnet.training  # noqa: F401  Importing is not timed, for any model.
+    # Importing is not timed, for any model.
     from specnet.api.front import compile_spec
     from specnet.api.model import fit_model
     from specnet.api.observer import Silent

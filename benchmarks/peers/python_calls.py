@@ -8,7 +8,7 @@ import warnings
 import pandas as pd
 
 import specnet
-import specnet.training
+import specnet.training.backend
 
 warnings.simplefilter("ignore")
 spec, frame, seconds = sys.argv[1], pd.read_csv(sys.argv[2]), {}

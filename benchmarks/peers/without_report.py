@@ -5,9 +5,9 @@ import sys
 from specnet.api.front import compile_spec
 from specnet.api.model import fit_model
 from specnet.api.observer import Silent
-from specnet.cli.process import for_training, leave
+from specnet.cli.process import leave, own
 from specnet.spec.loading import load_spec
 
-for_training()
+own()
 fit_model(compile_spec(load_spec(sys.argv[1]), None, Silent()).compiled)
 leave(SystemExit(0))

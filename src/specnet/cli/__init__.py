@@ -3,8 +3,8 @@
 import click
 
 from specnet import __version__
-from specnet.cli import lookups, runs, specs, training
-from specnet.cli.shell import Group, leave
+from specnet.cli import lookups, process, runs, specs, training
+from specnet.cli.shell import Group
 
 
 @click.group(
@@ -22,7 +22,8 @@ for module in (specs, training, runs, lookups):
 
 
 def main() -> None:
+    process.own()
     try:
         specnet(prog_name="specnet")
     except SystemExit as exiting:
-        leave(exiting)
+        process.leave(exiting)

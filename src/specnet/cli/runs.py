@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from specnet.cli import shell
+from specnet.cli import process, shell
 from specnet.cli.terminal import TERMINAL, say, show_json, show_scores, show_table
 from specnet.diagnostics.wording import figure, quoted
 
@@ -74,6 +74,7 @@ def predict(
     """Predict for the rows of DATA, which may be - for standard input."""
     if (data is None) == (not cells):
         raise click.UsageError("give either DATA or --row")
+    process.forgo_pandas()
     from specnet.inference.predictor import Options
 
     opened, options = _open(run), Options(threshold, interval, strict)
@@ -110,6 +111,7 @@ def _row(cells: tuple[str, ...], features: list[str]) -> dict[str, str]:
 @shell.reading_options
 def evaluate(run: Path, data: str, as_json: bool, reading: "Reading | None") -> None:
     """Score a run on rows whose targets are known."""
+    process.forgo_pandas()
     scores = _open(run).evaluate(data, reading=reading, observer=TERMINAL)
     if as_json:
         show_json({"metrics": scores})

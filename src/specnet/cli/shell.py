@@ -1,6 +1,5 @@
 """What every command shares: common options, exit codes, and turning errors into messages."""
 
-import atexit
 import functools
 import os
 import signal
@@ -9,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -93,17 +92,6 @@ class Group(click.Group):
 
 
 command = functools.partial(click.command, cls=Command)
-
-
-def leave(exiting: SystemExit) -> NoReturn:
-    """Exit without taking TensorFlow apart object by object, which takes as long as a small fit."""
-    if "tensorflow" not in sys.modules or not isinstance(exiting.code, int):
-        raise exiting
-    atexit._run_exitfuncs()
-    with suppress(OSError):
-        sys.stdout.flush()
-        sys.stderr.flush()
-    os._exit(exiting.code)
 
 
 def _explain(error: Exception, *, as_json: bool) -> None:

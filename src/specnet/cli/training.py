@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from specnet.cli import shell
+from specnet.cli import process, shell
 from specnet.cli.terminal import (
     TERMINAL,
     Terminal,
@@ -20,6 +20,8 @@ from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import counted, figure
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from specnet.api.run import Run
     from specnet.records.outcome import Metrics
 
@@ -64,10 +66,18 @@ def train(
     start = time.perf_counter()
     from specnet.api.training import train
 
-    if watch:
-        _watch(spec, overrides, output)
-        return
-    run = train(spec, output=output, set=overrides, resume=resume, observer=TERMINAL)
+    with process.spare_core() as background:
+        if watch:
+            _watch(spec, overrides, output, background)
+            return
+        run = train(
+            spec,
+            output=output,
+            set=overrides,
+            resume=resume,
+            observer=TERMINAL,
+            background=background,
+        )
     if as_json:
         show_json(_summary(run, start))
     else:
@@ -195,7 +205,9 @@ def _show_run(run: "Run", start: float) -> None:
         say(f"Report: {written}")
 
 
-def _watch(spec: Path, overrides: tuple[str, ...], parent: Path | None) -> None:
+def _watch(
+    spec: Path, overrides: tuple[str, ...], parent: Path | None, background: "Executor | None"
+) -> None:
     from specnet.api.training import train
     from specnet.api.watching import saves
     from specnet.runs.folders import new_folder
@@ -205,7 +217,11 @@ def _watch(spec: Path, overrides: tuple[str, ...], parent: Path | None) -> None:
         try:
             with observer:
                 run = train(
-                    spec, output=parent and new_folder(parent), set=overrides, observer=observer
+                    spec,
+                    output=parent and new_folder(parent),
+                    set=overrides,
+                    observer=observer,
+                    background=background,
                 )
             for verdict in run.findings.verdicts:
                 say(verdict.comparison)

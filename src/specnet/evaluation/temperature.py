@@ -15,7 +15,9 @@ def tempered_loss(heads: list[Head], outputs: Floats, truths: Truths, weights: F
 
 
 def best_temperature(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> float:
-    return float(TEMPERATURES[_losses(head, outputs, truth, weights).argmin()])
+    # A pull towards 1, so that a few rows that are all right cannot argue for certainty.
+    summed = _losses(head, outputs, truth, weights) * len(truth) / (weights.mean() or 1)
+    return float(TEMPERATURES[(summed + 2 * np.log2(TEMPERATURES) ** 2).argmin()])
 
 
 def tempered(head: Head, outputs: Floats, temperature: float) -> Floats:
@@ -39,9 +41,7 @@ def _losses(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> Floa
     if head.output.task == "regression":
         return np.asarray(weights @ (outputs[:, head.units] - taught) ** 2 / len(weights))
     taught = np.hstack([1 - taught, taught]) if head.output.task == "binary" else taught
-    # As in Platt's scaling, a few rows that are all right must not argue for certainty.
-    doubt = 1 / (len(taught) + 2)
-    taught, logits = taught * (1 - doubt) + doubt / taught.shape[1], _logits(head, outputs)
+    logits = _logits(head, outputs)
     scaled = (logits - logits.max(axis=1, keepdims=True)).astype(np.float32)
     spread = np.array([np.log(np.exp(scaled / np.float32(t)).sum(axis=1)) for t in TEMPERATURES])
     return np.asarray(

@@ -1,17 +1,16 @@
 """Where folds and trials run: in this process, in local processes, or on a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Generic, TypeVar
 
+from specnet import training
 from specnet.api.extras import require_extra
 from specnet.api.front import Front
+from specnet.api.processes import process_pool
 from specnet.data.table import Table
 from specnet.diagnostics import SpecnetError, errors
 from specnet.spec.tree import Tree
@@ -101,16 +100,9 @@ _given: list[Shared] = []
 """In a worker process, the one `Shared` that it was started with."""
 
 
-def _receive(shared: Shared) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+def _receive(shared: Shared, unneeded_imports: set[str]) -> None:
+    training.UNNEEDED_IMPORTS |= unneeded_imports
     _given.append(shared)
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _run_given(task: Callable[[Shared, Any], Result], argument: Any) -> Result:
@@ -121,21 +113,12 @@ def _run_given(task: Callable[[Shared, Any], Result], argument: Any) -> Result:
 def _in_processes(
     task: Callable[[Shared, Any], Result], shared: Shared, jobs: int
 ) -> Iterator[Workers[Result]]:
-    others = set(multiprocessing.active_children())
-    pool = futures.ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), _receive, (shared,)
-    )
-    try:
+    with process_pool(jobs, partial(_receive, shared, training.UNNEEDED_IMPORTS)) as pool:
         yield Workers(
             lambda argument: pool.submit(_run_given, task, argument),
             lambda running: futures.wait(running, return_when=futures.FIRST_COMPLETED).done,
             lambda: jobs,
         )
-    finally:
-        # They hold nothing worth saving, and TensorFlow is slow to exit.
-        for process in set(multiprocessing.active_children()) - others:
-            process.kill()
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

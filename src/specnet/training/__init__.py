@@ -1,5 +1,4 @@
-"""From a Plan to trained weights. The only package that imports TensorFlow or Keras."""
+"""From a Plan to trained weights. `backend` is the only module that imports TensorFlow or Keras."""
 
-from specnet.training.startup import load_tensorflow
-
-load_tensorflow()
+UNNEEDED_IMPORTS: set[str] = set()
+"""Packages to keep Keras from importing. Only a program that owns its process may add any."""

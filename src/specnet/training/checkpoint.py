@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from specnet.diagnostics import errors
 from specnet.files import replacing
 from specnet.records.outcome import Epoch, StopReason
+from specnet.training.backend import keras
 
 _LEAST_INTERVAL_SECONDS = 2.0
 _INTERVAL_IN_SAVES = 100

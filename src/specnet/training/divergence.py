@@ -2,12 +2,11 @@
 
 import math
 
-import tensorflow as tf
-
 from specnet.diagnostics import Key, SpecnetError, errors
 from specnet.diagnostics.wording import figure, quoted
 from specnet.records.layers import Paced
 from specnet.records.plan import Plan
+from specnet.training.backend import tf
 from specnet.training.examples import Examples
 from specnet.training.loop import EpochResult
 

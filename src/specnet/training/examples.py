@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import tensorflow as tf
 
 from specnet.compiler.planning import Compiled
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import Head, heads_of
 from specnet.records.arrays import Floats, Matrix
+from specnet.training.backend import tf
 
 _CHUNK_CELLS = 2_000_000
 _ROUND_ROWS = 65_536

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
 from specnet.compiler.planning import Compiled
 from specnet.evaluation.temperature import best_temperature, tempered
@@ -18,6 +17,7 @@ from specnet.records.arrays import Floats, Fold, Parts, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.spec.train import EarlyStopping
+from specnet.training.backend import tf
 from specnet.training.examples import Examples, encode_examples
 from specnet.training.member import Job, TrainedMember, train_member
 

@@ -1,12 +1,10 @@
 """One member's Keras layers and optimiser, and what they do with one batch."""
 
-import keras
-import tensorflow as tf
-
 from specnet.records.layers import Paced
 from specnet.records.plan import Network, Node, Plan
 from specnet.spec.layers import BatchNormalization
 from specnet.training import noise
+from specnet.training.backend import keras, tf
 from specnet.training.network import Tensor, build_member, to_keras, walk
 from specnet.training.paced import PacedOptimizer
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from specnet.records.arrays import Floats, Rows
 from specnet.records.layers import Paced
 from specnet.records.plan import Plan
 from specnet.spec.layers import KerasLayer
 from specnet.training import noise
+from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
 from specnet.training.learner import Batch, Learner
 from specnet.training.network import Tensor

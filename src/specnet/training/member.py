@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import keras
 import numpy as np
 
 from specnet.compiler.monitors import VALIDATION
@@ -18,6 +17,7 @@ from specnet.records.outcome import Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
 from specnet.spec.train import Monitor, TensorBoard, TimeLimit
+from specnet.training.backend import keras
 from specnet.training.checkpoint import Checkpoint, Progress
 from specnet.training.divergence import diverged
 from specnet.training.examples import Examples

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 
 from specnet.diagnostics import errors
@@ -19,6 +18,7 @@ from specnet.spec.optimizers import KerasOptimizer
 from specnet.spec.schedules import KerasSchedule
 from specnet.spec.train import Monitor
 from specnet.spec.weights import Constant, KerasInitializer, KerasRegularizer, Ones, Zeros
+from specnet.training.backend import keras
 
 Tensor = Any
 Layers = dict[str, keras.layers.Layer]

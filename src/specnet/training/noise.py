@@ -7,9 +7,8 @@ seeds are inputs, and there is no state to checkpoint.
 
 import math
 
-import tensorflow as tf
-
 from specnet.spec.layers import Dropout, GaussianNoise, KerasLayer
+from specnet.training.backend import tf
 from specnet.training.network import Tensor
 
 _GOLDEN = 0x9E3779B1

@@ -4,10 +4,8 @@ Keras's own Muon has one rate and one decay for all its matrices and one for eve
 most of `auto`'s accuracy comes from giving each weight its own.
 """
 
-import keras
-import tensorflow as tf
-
 from specnet.records.layers import Paced
+from specnet.training.backend import keras, tf
 from specnet.training.network import Tensor
 
 _MOMENTUM, _SQUARES, _EPSILON = 0.9, 0.95, 1e-7

@@ -1,4 +1,4 @@
-"""Loading TensorFlow quickly and quietly, and leaving the process as it was."""
+"""TensorFlow and Keras, loaded quickly and quietly, with the process left as it was."""
 
 import gc
 import os
@@ -7,21 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from specnet.diagnostics import errors
+from specnet.training import UNNEEDED_IMPORTS
+
+__all__ = ["keras", "tf"]
 
 _ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "3"}
 
 
-def load_tensorflow() -> None:
-    with _without_collection(), _environment(), _silenced():
-        import keras
-        import tensorflow as tf
-
-        tf.constant(0)  # Devices announce themselves at the first operation.
-    if keras.backend.backend() != "tensorflow":
-        raise errors.NOT_INSTALLED.error(
-            f"Keras is already running on {keras.backend.backend()}, and specnet needs TensorFlow",
-            "set KERAS_BACKEND=tensorflow before importing Keras",
-        )
+@contextmanager
+def _without_unneeded_imports() -> Iterator[None]:
+    hidden = [name for name in UNNEEDED_IMPORTS if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 @contextmanager
@@ -62,3 +63,16 @@ def _silenced() -> Iterator[None]:
     finally:
         os.dup2(saved, 2)
         os.close(saved)
+
+
+with _without_collection(), _without_unneeded_imports(), _environment(), _silenced():
+    import keras
+    import tensorflow as tf
+
+    tf.constant(0)  # Devices announce themselves at the first operation.
+
+if keras.backend.backend() != "tensorflow":
+    raise errors.NOT_INSTALLED.error(
+        f"Keras is already running on {keras.backend.backend()}, and specnet needs TensorFlow",
+        "set KERAS_BACKEND=tensorflow before importing Keras",
+    )

@@ -1,0 +1,60 @@
+"""Savings that only the command can make, because it owns its process."""
+
+import atexit
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NoReturn
+
+from specnet import training
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_is_owned = False
+
+
+def own() -> None:
+    global _is_owned
+    _is_owned = True
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
+    # Keras takes these if it finds them, for features that specnet does not use.
+    training.UNNEEDED_IMPORTS |= {"matplotlib", "scipy", "sklearn", "pandas"}
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
+def forgo_pandas() -> None:
+    """Arrow imports pandas if it can, which takes longer than predicting a small table."""
+    if _is_owned:
+        sys.meta_path.insert(0, _NoPandas)
+
+
+@contextmanager
+def spare_core() -> "Iterator[Executor | None]":
+    """A process for the report's baselines, which works while this one loads TensorFlow."""
+    if not _is_owned:
+        yield None
+        return
+    from specnet.api.processes import process_pool
+
+    with process_pool(1, own) as pool:
+        yield pool
+
+
+def leave(exiting: SystemExit) -> NoReturn:
+    """Exit without taking TensorFlow apart object by object, which takes as long as a small fit."""
+    if "tensorflow" not in sys.modules or not isinstance(exiting.code, int):
+        raise exiting
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(exiting.code)
