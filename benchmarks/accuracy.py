@@ -11,6 +11,7 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 import time
 import tomllib
 import warnings
@@ -21,7 +22,7 @@ import pandas as pd
 
 PRESETS = ["fast", "balanced", "best"]
 PEERS = ["catboost", "lightgbm", "realmlp"]
-SLOW = ["realmlp"]
+SLOW = ["realmlp", "ludwig"]
 
 
 def fit_specnet(preset, frame, target, kind, is_test):
@@ -86,6 +87,36 @@ def fit_peer(name, frame, target, kind, is_test):
     return (model.predict if is_number else model.predict_proba)(x[is_test]), seconds, None
 
 
+def fit_ludwig(name, frame, target, kind, is_test):
+    from ludwig.api import LudwigModel
+
+    is_number = kind == "number"
+    table = frame.assign(**({} if is_number else {target: frame[target].astype(str)}))
+    inputs = [
+        {
+            "name": column,
+            "type": "number" if pd.api.types.is_numeric_dtype(table[column]) else "category",
+        }
+        for column in table.drop(columns=target)
+    ]
+    output = {"name": target, "type": kind} | (
+        {"preprocessing": {"normalization": "zscore"}} if is_number else {}
+    )
+    split = {"split": {"type": "random", "probabilities": [0.9, 0.1, 0.0]}}
+    model = LudwigModel(
+        {"input_features": inputs, "output_features": [output], "preprocessing": split}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        model.train(
+            dataset=table[~is_test], output_directory=folder, skip_save_processed_input=True
+        )
+        seconds = time.perf_counter() - start
+        answers, _ = model.predict(dataset=table[is_test], output_directory=folder)
+    columns = [f"{target}_probabilities_{label}" for label in np.unique(frame[target][~is_test])]
+    return answers[f"{target}_predictions" if is_number else columns].to_numpy(float), seconds, None
+
+
 def measure(model, folder, tables, splits):
     for split in splits:
         for name, entry in tables.items():
@@ -96,7 +127,7 @@ def measure(model, folder, tables, splits):
             is_test = np.isin(
                 frame.index, np.random.RandomState(split).permutation(len(frame))[: len(frame) // 5]
             )
-            fit = fit_specnet if model in PRESETS else fit_peer
+            fit = fit_specnet if model in PRESETS else fit_ludwig if model == "ludwig" else fit_peer
             predicted, seconds, bounds = fit(model, frame, target, kind, is_test)
             true = frame[target][is_test].to_numpy()
             if kind == "number":
@@ -136,12 +167,15 @@ def main():
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--models", nargs="+", choices=PEERS + PRESETS, default=PEERS + PRESETS)
+    parser.add_argument(
+        "--models", nargs="+", choices=[*PEERS, *PRESETS, "ludwig"], default=PEERS + PRESETS
+    )
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument(
         "--splits", nargs="+", type=int, default=[0, 1, 2], help="slow peers take the first"
     )
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has the peers")
+    parser.add_argument("--ludwig-python", default=sys.executable, help="a Python that has Ludwig")
     parser.add_argument("--worker", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     tables = tomllib.loads((options.folder / "tables.toml").read_text())
@@ -157,6 +191,7 @@ def main():
     results = []
     for model in dict.fromkeys(["catboost", *options.models]):
         python = options.peer_python if model in PEERS else sys.executable
+        python = options.ludwig_python if model == "ludwig" else python
         command = [python, __file__, *sys.argv[1:], "--worker", "--models", model]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as worker:
             for line in filter(lambda line: line.startswith("{"), worker.stdout):

@@ -44,7 +44,8 @@ def run(options):
     )
     added = bare["whole"] - bare["bare"]
     print(
-        f"the report and run folder add {added:.2f} s, {added / wine['import']:.2f} of importing TensorFlow ({wine['import']:.2f} s)"
+        f"the report and run folder add {added:.2f} s, {added / wine['import']:.2f} of "
+        f"importing TensorFlow ({wine['import']:.2f} s)"
     )
     if options.ludwig:
         show("train wine", wine["specnet"], ludwig(options.ludwig), "Ludwig")

@@ -34,5 +34,6 @@ for spec in map(
             for name in list(names)[1:]:
                 ours = statistics.median(run.metrics["test"][target][name] for run in runs)
                 print(
-                    f"  {target} {name}: {ours:.4f}; a linear model {statistics.median(one.metrics[name] for one in linear):.4f}"
+                    f"  {target} {name}: {ours:.4f}; a linear model "
+                    f"{statistics.median(one.metrics[name] for one in linear):.4f}"
                 )

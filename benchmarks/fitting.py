@@ -56,7 +56,8 @@ def run(options):
         best = min(value for key, value in seconds.items() if not key.startswith("specnet"))
         print(f"{name}:", ", ".join(f"{key} {value:.2f} s" for key, value in seconds.items()))
         print(
-            f"  against default fit, compiling included: {seconds['keras'] / seconds['specnet']:.1f}x"
+            "  against default fit, compiling included: "
+            f"{seconds['keras'] / seconds['specnet']:.1f}x"
         )
         print(
             f"  against the best other, once compiled: {best / seconds['specnet, compiled']:.1f}x",

@@ -52,12 +52,14 @@ def run(options):
 def serving(row):
     body = json.dumps({"rows": [row]})
     Path("post.lua").write_text(
-        f"wrk.method = 'POST'\nwrk.headers['Content-Type'] = 'application/json'\nwrk.body = '{body}'"
+        "wrk.method = 'POST'\nwrk.headers['Content-Type'] = "
+        f"'application/json'\nwrk.body = '{body}'"
     )
     empty, _ = load_test(peer("empty_route.py"), 20)
     ours, failures = load_test([SPECNET, "serve", "run", "--port"], 60)
     print(
-        f"serve: {ours:,.0f} requests a second, an empty route {empty:,.0f}, ratio {ours / empty:.2f}; errors in a minute: {failures or 'none'}",
+        f"serve: {ours:,.0f} requests a second, an empty route {empty:,.0f}, ratio "
+        f"{ours / empty:.2f}; errors in a minute: {failures or 'none'}",
         flush=True,
     )
 

@@ -75,7 +75,8 @@ def run_huge(options):
         print(f"{format}: training peaks at {trained.megabytes:,.0f} MB, of {allowed:,.0f} allowed")
         for stage, seconds in stages[rows].items():
             print(
-                f"  {stage}: {seconds:.1f} s, {seconds / stages[1_000_000][stage]:.1f} times a tenth of the rows",
+                f"  {stage}: {seconds:.1f} s, {seconds / stages[1_000_000][stage]:.1f} times "
+                "a tenth of the rows",
                 flush=True,
             )
         table.unlink()

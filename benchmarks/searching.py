@@ -37,12 +37,14 @@ def run(options):
         theirs = timed(*peer("wine_search.py", "parts.csv", library, TRIALS))
         show(f"{TRIALS} trials", ours.seconds, theirs.seconds, f"Optuna over {library}")
         print(
-            f"  best validation log loss: {ours.document['best']['value']:.4f} and {theirs.document['best']:.4f}"
+            f"  best validation log loss: {ours.document['best']['value']:.4f} and "
+            f"{theirs.document['best']:.4f}"
         )
 
     seconds = side_by_side({verb: [SPECNET, verb, SPECS / "wine.toml"] for verb in ("cv", "train")})
     print(
-        f"five-fold cv: {seconds['cv']:.2f} s, {seconds['cv'] / seconds['train']:.2f} times one train"
+        f"five-fold cv: {seconds['cv']:.2f} s, {seconds['cv'] / seconds['train']:.2f} "
+        "times one train"
     )
     script = side_by_side({"script": peer("wine_search.py", "parts.csv", "scikit-learn", 0)}, 5)[
         "script"

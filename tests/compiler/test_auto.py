@@ -68,6 +68,6 @@ def test_thousands_of_levels_are_embedded_and_weights_count():
 
 
 def test_probabilities_are_not_overconfident_on_pure_noise():
-    frame = houses(400).assign(sold=np.random.default_rng(5).choice(["yes", "no"], 400))
+    frame = houses(2000).assign(sold=np.random.default_rng(5).choice(["yes", "no"], 2000))
     run = specnet.train(sold_spec(model={"preset": "fast"}, train={}), frame)
     assert run.metrics["test"]["sold"]["log_loss"] == pytest.approx(np.log(2), abs=0.04)

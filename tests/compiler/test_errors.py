@@ -85,6 +85,11 @@ WRONG = {
         "S016",
         price_spec(train={"optimizer": SCHEDULE, "callbacks": ["reduce_lr_on_plateau"]}),
     ),
+    "plateau under auto": (
+        "S016",
+        price_spec(model={}, train={"callbacks": ["reduce_lr_on_plateau"]}),
+    ),
+    "no training rows": ("S017", price_spec(split={"validation": 0.999})),
     "huge network": ("S018", price_spec(model=stack(dense(10**6), dense(10**6), dense(1)))),
     "tuning the split": ("S020", price_spec(tune={"space": {"split.seed": {"low": 0, "high": 9}}})),
     "tuning out of range": (

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import xlsxwriter
 import xlwt
 from helpers import houses, price_spec, read
 from hypothesis import given, settings
@@ -144,8 +145,11 @@ def test_a_file_without_a_header_loses_no_row():
     )
 
 
-def test_years_are_a_header():
-    assert table_of("land,2019,2020\nA,1,2\nB,3,4\n").names == ["land", "2019", "2020"]
+@pytest.mark.parametrize(
+    "header", ["land,2019,2020", "land,size,2020", "land,2020-01-31,2020-02-29"]
+)
+def test_years_and_dates_can_be_names(header):
+    assert table_of(f"{header}\nA,1,2\nB,3,4\n").names == header.split(",")
 
 
 def test_names_are_kept_apart_and_blank_ones_numbered():
@@ -190,6 +194,14 @@ def test_a_file_that_expands_hugely_is_refused(pack, monkeypatch):
     assert "expands to more than" in refusal(pack(b"a,b\n" + b"1,1\n" * 2_000_000))
 
 
+def test_a_sheet_with_a_cell_in_its_far_corner_is_refused():
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "a")
+        sheet.write(1_000_000, 16_000, 1)
+    assert "spans 1,000,001 rows" in refusal(Path("t.xlsx").read_bytes(), "t.xlsx")
+
+
 def test_too_many_columns_and_too_long_a_line_are_refused():
     assert "limit is 20,000" in refusal(
         ",".join(f"c{n}" for n in range(20_001)) + "\n", separator=","
@@ -207,7 +219,8 @@ def test_files_are_joined_by_column_name_with_their_constants():
     FRAME[10:20].iloc[:, ::-1].to_csv("a2.csv", index=False, sep=";", decimal=",")
     FRAME[20:].to_parquet("b.parquet")
     Path("s.toml").write_text(
-        '[data]\nfiles = [{ path = "a*.csv", add = { lot = "A" } }, { path = "b.parquet", add = { lot = "B" } }]'
+        '[data]\nfiles = [{ path = "a*.csv", add = { lot = "A" } }, { path = "b.parquet", '
+        'add = { lot = "B" } }]'
     )
     found = {column.name: column for column in specnet.inspect("s.toml").columns}
     assert found["lot"].levels == {"A": 20, "B": 10}

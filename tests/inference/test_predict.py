@@ -96,6 +96,13 @@ def test_a_one_day_file_keeps_the_training_files_date_format(tmp_path):
     )
 
 
+def test_a_typed_comma_is_a_decimal_mark_if_it_was_in_training():
+    houses().to_csv("commas.csv", index=False, sep=";", decimal=",")
+    run = specnet.train(price_spec(data={"path": "commas.csv"}))
+    answers = [run.predict(ROW | {"area": area}) for area in (80.125, "80,125", "80.125")]
+    assert answers[0] == answers[1] == answers[2]
+
+
 def test_a_file_without_a_header_is_read_as_the_training_file_was():
     houses().to_csv("bare.csv", index=False, header=False)
     run = specnet.train(price_spec(data={"path": "bare.csv", "names": list(NEW)}))

@@ -30,8 +30,8 @@ BROKEN = {
     HOOK + "specnet_datasets(): return 1 / 0": "ZeroDivisionError",
     HOOK + "specnet_datasets(): pass": "returns None",
     HOOK + "specnet_datasets(): return ['sales']": "returns a str",
-    HOOK
-    + "specnet_datasets(): return [specnet.Dataset('iris', '', print)]": 'repeats the dataset name "iris"',
+    HOOK + "specnet_datasets(): return "
+    "[specnet.Dataset('iris', '', print)]": 'repeats the dataset name "iris"',
 }
 
 

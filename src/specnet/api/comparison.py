@@ -55,7 +55,8 @@ def compare(*runs: Run | PathLike) -> Comparison:
     for run in opened[1:]:
         if run.manifest.provenance.test_rows_hash != first.manifest.provenance.test_rows_hash:
             notices.append(
-                f"the test rows differ between {run.path} and {first.path}, so their scores are not comparable"
+                f"the test rows differ between {run.path} and {first.path}, so their scores "
+                "are not comparable"
             )
         elif "test" not in first.metrics:
             notices.append(f"{run.path} and {first.path} have no test rows to compare on")

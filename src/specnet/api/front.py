@@ -1,4 +1,4 @@
-"""The front end that `validate`, `plan` and `train` share, so that a spec that validates, trains."""
+"""The front end that `validate`, `plan` and `train` share: a spec that validates, trains."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Judging a model on rows it has not seen, beside baselines that learn while it trains."""
+"""Judging a model on rows that it has not seen."""
 
 from concurrent.futures import Executor
 from typing import Literal
@@ -6,23 +6,20 @@ from typing import Literal
 import numpy as np
 
 from specnet.api.model import Model, row_column
+from specnet.api.rivals import Rivals
 from specnet.compiler.columns import split_column
-from specnet.compiler.features import Use, feature_values, fit_feature
 from specnet.compiler.planning import Compiled
 from specnet.data.profile import shown_row
-from specnet.encoding.features import Encoder
 from specnet.encoding.targets import Head
-from specnet.evaluation import baselines, bootstrap, findings, importance, sentences
+from specnet.evaluation import bootstrap, findings, importance, sentences
 from specnet.evaluation.formula import formula
 from specnet.evaluation.metrics import Judged
 from specnet.evaluation.twins import has_twin
 from specnet.records.arrays import Floats, Mask, Rows, thinned
 from specnet.records.report import Baseline, Importance, Judging, Row, Verdict
-from specnet.spec.columns import Calendar, OneHot, Standard
 
 _MOST_ROWS, _MOST_CELLS = 100_000, 20_000_000
 _WORST_ROWS = 10
-_PLAIN_LEVELS = 50
 
 
 class Judge:
@@ -39,10 +36,7 @@ class Judge:
             self._learned = parts.fitting[first.train]
             judged = parts.fitting[first.validation] if first.validation.size else self._learned
         self.rows = thinned(judged, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
-        self._taught, tasks = self._baseline_tasks()
-        self._baselines = {
-            name: background.submit(baselines.estimates, task) for name, task in tasks.items()
-        }
+        self._rivals = Rivals(compiled, self._learned, self.rows, background)
 
     def verdicts(self, model: Model) -> tuple[Judging, list[Verdict], list[Baseline]]:
         prepared = self._compiled.prepared
@@ -78,40 +72,6 @@ class Judge:
             plan, predictor.heads, predictor.forward, encoded, self._compiled.truths(rows)
         )
 
-    def _baseline_tasks(self) -> tuple[int, dict[str, baselines.Task]]:
-        """Baselines get plain encodings of their own, so that a poor spec cannot hobble them."""
-        plan, prepared = self._compiled.plan, self._compiled.prepared
-        plain = {
-            "number": Standard(),
-            "date": Calendar(),
-            "category": OneHot(max_levels=_PLAIN_LEVELS),
-        }
-        sample = prepared.trained_on(thinned(self._learned, _MOST_ROWS))
-        fitted = [
-            fit_feature(sample, c, [Use("", plain[c.type], ())])
-            for c in prepared.columns("feature")
-        ]
-        features = tuple(feature for feature, _ in fitted)
-        encoder = Encoder(
-            features,
-            [slot for _, [encoded] in fitted for slot in encoded.slots] or plan.network.slots,
-        )
-
-        outputs = sum(1 if target.is_binary else len(target.levels) or 1 for target in plan.targets)
-        rows = thinned(self._learned, baselines.affordable_rows(encoder.width, outputs))
-        inputs, judged = (
-            np.clip(encoder(feature_values(prepared, features, some)), -1e30, 1e30)
-            for some in (rows, self.rows)
-        )
-        weights = prepared.table[plan.weight].values[rows] if plan.weight else None
-        weights = weights if weights is None or weights.any() else None
-        return len(rows), {
-            target.name: baselines.Task(
-                inputs, self._compiled.values(target, rows), weights, judged, len(target.levels)
-            )
-            for target in plan.targets
-        }
-
     def _verdict(
         self, model: Model, head: Head, outputs: Floats, judging: Judging, twins: Mask
     ) -> tuple[Verdict, list[Baseline]]:
@@ -119,28 +79,9 @@ class Judge:
         metric: Literal["rmse", "log_loss"] = "log_loss" if target.levels else "rmse"
         truth = compiled.values(target, self.rows)
         judged = Judged(target, truth, head.estimate(outputs), model.predictor.threshold(target))
-        rivals = {
-            name: Judged(target, truth, x)
-            for name, x in self._baselines[target.name].result().items()
-        }
-        draws = bootstrap.resampled_means(
-            [one.row_errors for one in [judged, *rivals.values()]], self._groups()
-        )
-        span = (
-            None
-            if draws is None
-            else bootstrap.interval(draws[0] if target.levels else np.sqrt(draws[0]))
-        )
-        scored = [
-            Baseline(
-                name=name,
-                target=target.name,
-                description=baselines.description(name, len(target.levels), self._taught),
-                metrics=rival.scores(target.metrics),
-                outcome=bootstrap.outcome(draws, 0, at),
-            )
-            for at, (name, rival) in enumerate(rivals.items(), 1)
-        ]
+        scored, draws = self._rivals.against(judged, self._groups())
+        span = None if draws is None else bootstrap.interval(draws if target.levels else draws**0.5)
+        has_twins = 0 < twins.sum() < len(twins)
         scores, number, category = judged.scores(target.metrics), None, None
         if target.levels:
             trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
@@ -165,9 +106,7 @@ class Judge:
             beats_baselines=all(one.outcome == "better" for one in scored),
             headline=sentences.headline(target.name, judging, scores, span),
             comparison=sentences.comparison(scored, metric),
-            without_twins=judged.at(~twins).scores(target.metrics)
-            if 0 < twins.sum() < len(twins)
-            else None,
+            without_twins=judged.at(~twins).scores(target.metrics) if has_twins else None,
             worst=self._worst(judged),
             number=number,
             category=category,

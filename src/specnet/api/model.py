@@ -1,4 +1,4 @@
-"""A model in memory: fitted, calibrated and ready to predict. Runs, folds and trials all make one."""
+"""A model in memory, fitted and ready to predict. Runs, folds and trials each make one."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

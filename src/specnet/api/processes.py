@@ -6,7 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
@@ -15,6 +15,9 @@ def process_pool(count: int, prepare: Callable[[], object]) -> Iterator[ProcessP
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (prepare,))
     try:
+        with _deaf_to_interrupts():  # Processes start at once, and inherit this.
+            for _ in range(count):
+                pool.submit(int)
         yield pool
     finally:
         # They hold nothing worth saving, and TensorFlow is slow to exit.
@@ -23,8 +26,18 @@ def process_pool(count: int, prepare: Callable[[], object]) -> Iterator[ProcessP
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal, and only the parent should answer it."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN)
+            )
+        yield
+
+
 def _start(prepare: Callable[[], object]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     threading.Thread(target=_die_with_parent, daemon=True).start()
     prepare()
 

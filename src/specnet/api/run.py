@@ -3,7 +3,7 @@
 import os
 import shutil
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -124,10 +124,8 @@ class Run:
         strict: bool = False,
     ) -> Any:
         """A dict gives a dict, a list of dicts a list, and a DataFrame or a path a DataFrame."""
-        options, keep = (
-            Options(threshold, interval, strict),
-            [keep] if isinstance(keep, str) else keep,
-        )
+        options = Options(threshold, interval, strict)
+        keep = [keep] if isinstance(keep, str) else keep
         self.scorer.predictor.check(options)
         rows: Any = [data] if isinstance(data, Mapping) else data
         if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
@@ -155,6 +153,22 @@ class Run:
     ) -> Iterator[pa.RecordBatch]:
         """Predictions for a table of any length, as Arrow batches."""
         self.scorer.predictor.check(options)
+        if isinstance(data, Mapping):
+            [answer], notices = self.scorer.rows([data], options, keep)
+            yield pa.RecordBatch.from_pylist([answer])
+        else:
+            notices = yield from self._stream_table(data, keep, options, reading, observer)
+        for notice in notices:
+            observer.notice(notice)
+
+    def _stream_table(
+        self,
+        data: TableLike,
+        keep: Sequence[str],
+        options: Options,
+        reading: Reading | None,
+        observer: Observer,
+    ) -> Generator[pa.RecordBatch, None, list[str]]:
         tally, done = Tally(), 0
         with self._open(data, reading) as cells:
             for batch in self.scorer.stream(cells, options, keep, tally):
@@ -163,13 +177,12 @@ class Run:
                     "Predicting", done, max(done, cells.estimated_rows), f"{done:,} rows"
                 )
                 yield batch
-        for notice in [*cells.notices, *notices_of(tally)]:
-            observer.notice(notice)
+        return [*cells.notices, *notices_of(tally)]
 
     def write(
         self, batches: writers.Batches, output: PathLike, source: PathLike | None = None
     ) -> None:
-        """Write `stream`'s batches as CSV, Parquet or xlsx, whole or not at all, sparing `source`."""
+        """Write `stream`'s batches to a file, whole or not at all, and never over `source`."""
         self._require_spare(Path(output), *([Path(source)] if source else []))
         writers.write_file(batches, Path(output))
 
@@ -229,7 +242,7 @@ class Run:
         tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]
         wanted = Format.model_validate({**next(iter(tables), {}), **options, "type": format})
         return write_report(
-            find_format(wanted, ("report", "formats"), observer.warn), self.findings, self.path
+            find_format(wanted, ("report", "formats"), observer.warn), self.findings, self._folder
         )
 
     def __repr__(self) -> str:

@@ -27,12 +27,13 @@ def problems(loaded: LoadedSpec, prepared: "Prepared | None") -> Problems:
         with found.gathering():
             objective(prepared)
     for key, dimension in space.items():
-        before = len(found)
-        for value in _landmarks(dimension):
-            found += _faults(loaded, {key: value}, prepared) if len(found) == before else []
-    for end in (0, -1) if len(space) > 1 else ():
-        together = {key: _landmarks(dimension)[end] for key, dimension in space.items()}
-        found += [] if found else _faults(loaded, together, prepared)
+        faults = (_faults(loaded, {key: value}, prepared) for value in _landmarks(dimension))
+        found += next(filter(None, faults), [])
+    for end in (0, -1):
+        if len(space) > 1 and not found:
+            found += _faults(
+                loaded, {key: _landmarks(one)[end] for key, one in space.items()}, prepared
+            )
     return found
 
 

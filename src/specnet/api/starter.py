@@ -3,12 +3,11 @@
 import json
 import os
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from specnet.api.draft import SCHEMA_FILE, Draft, spec_text
 from specnet.api.observer import Observer
 from specnet.compiler.columns import load_table
 from specnet.compiler.entries import unknown_column
@@ -20,34 +19,17 @@ from specnet.data.reader import open_table
 from specnet.data.table import Column, Table
 from specnet.data.typing import type_table
 from specnet.diagnostics import Problems, Rule, errors
-from specnet.diagnostics.wording import listed, printable, quoted
+from specnet.diagnostics.wording import listed, quoted
 from specnet.files import write_whole, writing
 from specnet.lint.running import findings
 from specnet.spec.data import Reading
 from specnet.spec.loading import load_spec
 from specnet.spec.schema import json_schema
-from specnet.spec.writing import entry
 
-SCHEMA_FILE = "specnet.schema.json"
 _LEAK_CODES = ("W001", "W002", "W003")
 _MANY_LEVELS = 100
 _ROUNDS = 4
 """Setting one column aside can reveal the next fault, such as a second sum."""
-
-
-@dataclass
-class _Draft:
-    data: dict[str, Any]
-    columns: dict[str, dict[str, Any]]
-    comments: dict[str, list[str]] = field(default_factory=dict)
-    split: dict[str, Any] = field(default_factory=dict)
-
-    def say(self, name: str, comment: str, **settings: Any) -> None:
-        column = self.columns.setdefault(name, {})
-        markers = column.get("missing_values", []) + settings.get("missing_values", [])
-        column |= settings | ({"missing_values": markers} if markers else {})
-        if comment not in self.comments.setdefault(name, []):
-            self.comments[name].append(comment)
 
 
 def init(
@@ -71,7 +53,7 @@ def init(
     for notice in table.notices:
         observer.notice(notice)
     given = (reading or Reading()).model_dump(exclude_none=True)
-    draft = _Draft(
+    draft = Draft(
         table.detected | given, {name: {"role": "target"} for name in _find(targets, table)}
     )
     _settle_reading(draft, table, observer)
@@ -79,11 +61,11 @@ def init(
         compiled = _compile(draft, data)
         if not _take_advice(draft, compiled, observer):
             break
-    for feature in compiled.plan.features if written_out else ():
-        if len(feature.levels) > _MANY_LEVELS:
+    for feature in compiled.plan.features:
+        if written_out and len(feature.levels) > _MANY_LEVELS:
             embedding = {"type": "embedding", "min_count": 5}
             draft.say(feature.name, f"It has {len(feature.levels):,} levels.", encoding=embedding)
-    text = _text(draft, _relative(data, path.parent), _network(compiled) if written_out else _AUTO)
+    text = spec_text(draft, _relative(data, path.parent), compiled.plan if written_out else None)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
@@ -100,7 +82,7 @@ def _find(targets: list[str], table: Table) -> list[str]:
     return [name for name in found.values() if name]
 
 
-def _settle_reading(draft: _Draft, table: Table, observer: Observer) -> None:
+def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
     names = Names(table.names)
     for column in table.columns:
         name = column.name
@@ -122,7 +104,7 @@ def _settle_reading(draft: _Draft, table: Table, observer: Observer) -> None:
         draft.split = {"test": 0}
 
 
-def _settle_strays(draft: _Draft, column: Column, observer: Observer) -> None:
+def _settle_strays(draft: Draft, column: Column, observer: Observer) -> None:
     what = f"{listed(column.strays, most=3)} among its {column.type}s"
     if len(column.strays) <= 5 or column.name in draft.columns:
         format = {"format": column.format} if column.format else {}
@@ -149,14 +131,14 @@ def _likelier_format(column: Column) -> str:
     return dates.swapped(format) if other < own else format
 
 
-def _compile(draft: _Draft, data: Path) -> Compiled:
+def _compile(draft: Draft, data: Path) -> Compiled:
     tree = {"data": draft.data, "columns": draft.columns, "split": draft.split}
     spec = load_spec(tree | {"model": {"preset": "fast"}}).spec
     with open_table(data, spec.data) as cells:
         return compile_plan(prepare_or_raise(spec, load_table(spec, cells)))
 
 
-def _take_advice(draft: _Draft, compiled: Compiled, observer: Observer) -> bool:
+def _take_advice(draft: Draft, compiled: Compiled, observer: Observer) -> bool:
     """Apply the linter's remedies. Says whether any changed the draft."""
     features, changed = set(compiled.prepared.named("feature")), False
     for rule, finding in findings(compiled.prepared.spec, compiled.prepared):
@@ -181,71 +163,6 @@ def _comment(rule: Rule, message: str) -> str:
         if rule.code in _LEAK_CODES
         else f"{message[0].upper()}{message[1:]}."
     )
-
-
-_AUTO = """\
-[model]
-type = "auto"
-preset = "balanced"  # or "fast", or "best"
-"""
-
-
-def _network(compiled: Compiled) -> str:
-    plan = compiled.plan
-    layers: list[dict[str, Any]] = [
-        {"type": "dense", "units": units, "activation": "relu"} for units in (128, 64)
-    ]
-    heads = []
-    for target in plan.targets:
-        activation = "sigmoid" if target.is_binary else "softmax" if target.levels else None
-        units = len(target.levels) if activation == "softmax" else 1
-        heads.append(
-            {"type": "dense", "units": units} | ({"activation": activation} if activation else {})
-        )
-    lines = ["[model]", entry("type", "sequential"), entry("layers", [*layers, *heads])]
-    if len(heads) > 1:
-        layers[-1] = {"name": "shared"} | layers[-1]
-        named = [{"name": f"output_{at}", "from": "shared"} | head for at, head in enumerate(heads)]
-        lines = [
-            "[model]",
-            entry("type", "functional"),
-            entry("layers", [*layers, *named]),
-            "",
-            "[model.outputs]",
-        ]
-        lines += [entry(f"output_{at}", {"targets": [t.name]}) for at, t in enumerate(plan.targets)]
-    rows = plan.rows.train
-    lines += [
-        "",
-        "[train]",
-        entry("optimizer", {"type": "adam", "learning_rate": 0.001}),
-        entry("epochs", 200),
-    ]
-    lines += [
-        entry("batch_size", 32 if rows < 20_000 else 256),
-        entry("callbacks", [{"type": "early_stopping", "patience": 15}]),
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def _text(draft: _Draft, path: str, model: str) -> str:
-    lines = [f"#:schema ./{SCHEMA_FILE}", "", "[data]", entry("path", path)]
-    lines += [entry(key, value) for key, value in draft.data.items()]
-    lines += ["", "# Every column that is not listed is a feature.", "[columns]"]
-    previous: list[str] = []
-    for name, settings in draft.columns.items():
-        comments = draft.comments.get(name, [])
-        lines += [f"# {printable(comment)}" for comment in comments if comment not in previous]
-        lines += [entry(name, settings)] if settings else []
-        previous = comments
-    if draft.split:
-        lines += [
-            "",
-            "# Too few rows to set any aside.",
-            "[split]",
-            *(entry(*pair) for pair in draft.split.items()),
-        ]
-    return "\n".join([*lines, "", model])
 
 
 def _relative(data: Path, folder: Path) -> str:

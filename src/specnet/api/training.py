@@ -30,11 +30,13 @@ from specnet.inference.writers import write_file
 from specnet.plugins.lookup import find_format, write_report
 from specnet.records.arrays import thinned
 from specnet.records.outcome import Epoch, Provenance
+from specnet.records.plan import Plan
 from specnet.records.report import Report, Search
 from specnet.runs import folders, layout
 from specnet.runs.manifest import Manifest, finish
 from specnet.runs.start import Start
-from specnet.spec.loading import Overrides, SpecLike, load_spec
+from specnet.spec.loading import LoadedSpec, Overrides, SpecLike, load_spec
+from specnet.spec.secrets import is_env
 from specnet.spec.tree import settings
 
 _SCORED_TRAINING_ROWS = 200_000
@@ -60,35 +62,32 @@ def train(
     """
     observer = observer or Observer()
     front = compile_spec(load_spec(spec, set), data, observer)
-    start, earlier = start_of(front), None
-    if resume is not None:
-        earlier = folders.find_resumable(Path(resume))
-        if folders.is_started(earlier) or folders.is_finished(earlier):
-            began = start.require_same_as(earlier)
-            if folders.is_finished(earlier) and began.epochs == start.epochs:
-                observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")
-                return Run(earlier)
-        else:
-            observer.notice(f"{earlier} holds no checkpoint, so training starts from the beginning")
-        if output is None and not folders.is_finished(earlier):
-            output = earlier
-    folder = (
-        Path(output)
-        if output is not None
-        else folders.new_folder(Path(layout.ROOT, front.loaded.spec.name))
+    start = start_of(front)
+    earlier = None if resume is None else folders.find_resumable(Path(resume))
+    if earlier and _is_complete(earlier, start, observer):
+        return Run(earlier)
+    if earlier and not folders.is_finished(earlier):
+        output = output or earlier
+    folder = Path(output or folders.new_folder(Path(layout.ROOT, front.loaded.spec.name)))
+    in_place = bool(
+        earlier and folders.is_started(folder) and folder.resolve() == earlier.resolve()
     )
-    is_taken_up = (
-        earlier is not None and folder.resolve() == earlier.resolve() and folders.is_started(folder)
-    )
-    folders.require_free(folder, may_be_started=is_taken_up)
-    with folders.locked(folder):
-        folders.require_free(
-            folder, may_be_started=is_taken_up
-        )  # Another process may have been first.
+    with folders.claimed(folder, may_be_started=in_place):
         start.save(folder)
-        if earlier is not None and not is_taken_up:
+        if earlier and not in_place:
             folders.copy_checkpoints(earlier, folder)
         return train_into(folder, front, start, observer, background)
+
+
+def _is_complete(earlier: Path, start: Start, observer: Observer) -> bool:
+    """Whether a run to resume has nothing left to do. It is refused if anything has changed."""
+    if not folders.is_started(earlier) and not folders.is_finished(earlier):
+        observer.notice(f"{earlier} holds no checkpoint, so training starts from the beginning")
+        return False
+    if start.require_same_as(earlier).epochs < start.epochs or not folders.is_finished(earlier):
+        return False
+    observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")
+    return True
 
 
 def start_of(front: Front) -> Start:
@@ -141,7 +140,7 @@ def train_into(
         metrics=metrics,
         training=training,
         calibration=calibration,
-        plan=compiled.plan,
+        plan=_storable(compiled.plan, front.loaded),
     )
     finish(folder, manifest)
     return Run(folder, written | _write_reports(front, report, folder, observer, own=False))
@@ -192,6 +191,12 @@ def _write_reports(
                 for problem in error.diagnostics:
                     observer.warn(front.loaded.locate(replace(problem, severity="warning")))
     return written
+
+
+def _storable(plan: Plan, loaded: LoadedSpec) -> Plan:
+    """The Plan without any reading option that came from the environment."""
+    secret = {key: None for key, value in loaded.tree.get("data", {}).items() if is_env(value)}
+    return plan.model_copy(update={"reading": plan.reading.model_copy(update=secret).reading()})
 
 
 def _provenance(front: Front, start: Start) -> Provenance:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from specnet.api.extras import require_extra
-from specnet.data.reader import local_paths
+from specnet.data.locating import local_paths
 from specnet.diagnostics import SpecnetError
 from specnet.spec.loading import Overrides, is_url, load_spec
 

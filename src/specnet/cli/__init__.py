@@ -23,6 +23,7 @@ for module in (specs, training, runs, lookups):
 
 def main() -> None:
     process.own()
+    process.trap_interrupts()
     try:
         specnet(prog_name="specnet")
     except SystemExit as exiting:

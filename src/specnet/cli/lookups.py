@@ -66,7 +66,8 @@ def plugins(as_json: bool) -> None:
         for key in ("datasets", "report_formats", "error"):
             if value := entry[key]:
                 say(
-                    f"    {key.replace('_', ' ')}: {', '.join(value) if isinstance(value, list) else value}"
+                    f"    {key.replace('_', ' ')}: "
+                    f"{', '.join(value) if isinstance(value, list) else value}"
                 )
 
 

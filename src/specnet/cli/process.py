@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 _is_owned = False
+_interrupts: list[int] = []
 
 
 def own() -> None:
@@ -22,6 +24,20 @@ def own() -> None:
     gc.set_threshold(100_000)  # Imports make many objects and little garbage.
     # Keras takes these if it finds them, for features that specnet does not use.
     training.UNNEEDED_IMPORTS |= {"matplotlib", "scipy", "sklearn", "pandas"}
+
+
+def trap_interrupts() -> None:
+    def interrupt(number: int, frame: object) -> None:
+        _interrupts.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+
+
+def was_interrupted() -> bool:
+    """A library that is interrupted while it loads may raise some other error."""
+    return bool(_interrupts)
 
 
 class _NoPandas:

@@ -165,7 +165,8 @@ def compare(runs: tuple[Path, ...], as_json: bool) -> None:
             else ""
         )
         say(
-            f"{one.run} against {found.runs[0]}: {one.metric} of {quoted(one.target)} {one.difference:+.3g}{span}, {_OUTCOMES[one.outcome]}."
+            f"{one.run} against {found.runs[0]}: {one.metric} of {quoted(one.target)} "
+            f"{one.difference:+.3g}{span}, {_OUTCOMES[one.outcome]}."
         )
     if not found.same_test_rows:
         say("The test rows differ, so these scores do not measure the same thing.")

@@ -2,17 +2,15 @@
 
 import functools
 import os
-import signal
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from specnet.cli import terminal
+from specnet.cli import process, terminal
 from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import printable
 
@@ -66,20 +64,18 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         verbose = ctx.params.pop("verbose") or ctx.find_root().params.get("verbose")
-        with suppress(ValueError):  # Only the main thread may do this.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with terminal.TERMINAL:
                 super().invoke(ctx)
                 sys.stdout.flush()
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except KeyboardInterrupt:
-            click.echo("interrupted", err=True)
-            ctx.exit(INTERRUPTED)
         except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        except Exception as error:
+        except (Exception, KeyboardInterrupt) as error:
+            if isinstance(error, KeyboardInterrupt) or process.was_interrupted():
+                click.echo("interrupted", err=True)
+                ctx.exit(INTERRUPTED)
             if verbose:
                 traceback.print_exc()
             _explain(error, as_json=ctx.params.get("as_json", False))

@@ -1,20 +1,17 @@
 """From a table to a checked spec: `init`, `inspect`, `validate` and `plan`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from specnet.cli import shell
-from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json, show_table
+from specnet.cli import shell, views
+from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json
 from specnet.diagnostics import render
-from specnet.diagnostics.wording import counted, figure, joined, shortened
+from specnet.diagnostics.wording import counted, joined
 
 if TYPE_CHECKING:
-    from specnet.records.report import ColumnSummary
     from specnet.spec.data import Reading
-
-_SHOWN_COLUMNS = 12
 
 
 @shell.command()
@@ -67,51 +64,9 @@ def inspect(
         TERMINAL.notice(notice)
     show_diagnostics(found.diagnostics)
     if as_json:
-        hidden = {"histogram", "gaps", "role", "encoding"}
-        columns = [
-            column.model_dump(
-                exclude=hidden | ({"levels", "distinct"} if column.levels is None else set()),
-                exclude_none=column.levels is not None,
-            )
-            for column in found.columns
-        ]
-        diagnostics = list(map(render.as_record, found.diagnostics))
-        show_json(vars(found) | {"columns": columns, "diagnostics": diagnostics})
+        show_json(views.inspection_document(found))
         return
-    options = "".join(
-        f", {key} {value!r}" for key, value in found.reading.items() if key != "names"
-    )
-    say(
-        f"{found.source}: {counted(found.rows, 'row')}, {counted(len(found.columns), 'column')}{options}"
-    )
-    say()
-    names = [column.name for column in found.columns]
-    show_table(
-        [shortened(name, 20) for name in names[:_SHOWN_COLUMNS]]
-        + ["…"] * (len(names) > _SHOWN_COLUMNS),
-        (
-            [shortened("" if cell is None else str(cell), 20) for cell in row[:_SHOWN_COLUMNS]]
-            + ["…"] * (len(names) > _SHOWN_COLUMNS)
-            for row in found.first_rows
-        ),
-    )
-    show_table(
-        ["column", "type", "gaps", "min, quartiles and max; or levels"],
-        ([column.name, column.type, column.missing, _spread(column)] for column in found.columns),
-    )
-
-
-def _spread(column: "ColumnSummary") -> str:
-    if column.levels is not None:
-        commonest = [
-            f"{shortened(level, 16)} ({count:,})"
-            for level, count in list(column.levels.items())[:4]
-        ]
-        return f"{counted(len(column.levels), 'level')}: {', '.join(commonest)}" + ", …" * (
-            len(column.levels) > 4
-        )
-    places = (column.min, column.q1, column.median, column.q3, column.max)
-    return "  ".join(place if isinstance(place, str) else figure(place) for place in places)
+    views.show_inspection(found)
 
 
 @shell.command()
@@ -175,52 +130,8 @@ def plan(spec: Path, overrides: tuple[str, ...], as_json: bool) -> None:
     from specnet.api.front import compile_spec
     from specnet.spec.loading import load_spec
 
-    described = describe_plan(
-        compile_spec(load_spec(spec, overrides), None, TERMINAL).compiled.plan
-    )
-    if as_json:
-        show_json(described)
-        return
-    show_table(
-        ["column", "role", "type", "encoding", "gaps", "inputs"],
-        (list(column.values()) for column in described["columns"]),
-    )
-    show_table(
-        ["layer", "type", "from", "shape", "parameters", ""],
-        (
-            [
-                one["name"],
-                one["type"],
-                shortened(", ".join(one["sources"]), 40),
-                "×".join(map(str, one["shape"])),
-                one["parameters"],
-                one["detail"],
-            ]
-            for one in described["layers"]
-        ),
-    )
-    schedule, members = described["schedule"], described["members"]
-    say(
-        f"Parameters: {described['parameters']:,}"
-        + f", in {members} members that take turns at validation" * (members > 1)
-    )
-    say(
-        f"Rows: {joined(f'{count:,} {part}' for part, count in described['rows'].items())} ({described['split']} split)"
-    )
-    say(f"Loss: {joined(output['loss']['type'] for output in described['outputs'])}")
-    say(f"Optimizer: {_choice(schedule['optimizer'], 'learning_rate')}")
-    say(f"Epochs: {schedule['epochs']:,}, in batches of {schedule['batch_size']:,}")
-    for callback in schedule["callbacks"]:
-        say(f"Callback: {_choice(callback, 'monitor', 'patience', 'seconds')}")
-
-
-def _choice(table: Any, *keys: str) -> str:
-    if not isinstance(table, dict):
-        return figure(table) if isinstance(table, float) else str(table)
-    shown = keys or [key for key, value in table.items() if value and key != "type"]
-    return f"{table['type']} ({', '.join(f'{key} {_choice(table[key])}' for key in shown if key in table)})".removesuffix(
-        " ()"
-    )
+    front = compile_spec(load_spec(spec, overrides), None, TERMINAL)
+    (show_json if as_json else views.show_plan)(describe_plan(front.compiled.plan))
 
 
 COMMANDS = [init, inspect, validate, plan]

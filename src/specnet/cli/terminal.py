@@ -20,7 +20,7 @@ _LONGEST_CELL = 100
 
 
 class Terminal(Observer):
-    """Shows a live bar if standard error is a terminal. Leaving its `with` block removes the bar."""
+    """Shows a live bar if standard error is a terminal, until its `with` block ends."""
 
     def __init__(self) -> None:
         self._bar: Progress | None = None

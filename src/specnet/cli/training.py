@@ -163,7 +163,8 @@ def tune(
         )
         return
     say(
-        f"Trial {best.number} won among {len(search.trials)}, with a validation {search.metric} of {figure(best.value)}."
+        f"Trial {best.number} won among {len(search.trials)}, with a validation "
+        f"{search.metric} of {figure(best.value)}."
     )
     show_table(
         ["setting", "value", "importance"],
@@ -192,7 +193,8 @@ def _summary(run: "Run", start: float) -> dict[str, Any]:
 
 def _show_run(run: "Run", start: float) -> None:
     say(
-        f"Trained {counted(run.manifest.plan.parameters, 'parameter')} for {counted(run.manifest.training.epochs, 'epoch')}, in {time.perf_counter() - start:.1f} s."
+        f"Trained {counted(run.manifest.plan.parameters, 'parameter')} for "
+        f"{counted(run.manifest.training.epochs, 'epoch')}, in {time.perf_counter() - start:.1f} s."
     )
     say()
     show_scores(run.metrics)

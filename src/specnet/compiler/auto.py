@@ -34,7 +34,7 @@ from specnet.spec.weights import Ones, RandomNormal, RandomUniform, Zeros
 
 _SAMPLE_CELLS = 4_000_000
 _BIAS = Pace(speed=0.1)
-_LOOKUP_DECAY = 0.7 * presets.DECAY
+_LOOKUP = Pace(speed=0.045, decay=0.7 * presets.DECAY)
 
 
 class AutoFrontEnd:
@@ -75,11 +75,7 @@ class AutoFrontEnd:
         pieces += self._embedded([one for one in encoded if one.input != OWN and one.embedding])
         before = len(graph.nodes)
         pieces += graph.add_features(OWN, [one for one in encoded if one.input == OWN])
-        self._paces += [
-            Pace(speed=0.045, decay=_LOOKUP_DECAY)
-            for node in graph.nodes[before:]
-            if node.parameters
-        ]
+        self._paces += [_LOOKUP for node in graph.nodes[before:] if node.parameters]
         if not pieces:
             raise errors.NO_TARGET.error(
                 "no feature has any values", "check the table", ("columns",)
@@ -101,8 +97,7 @@ class AutoFrontEnd:
             last = self._add(
                 "dense", hidden, last, Pace(rule="muon", speed=speed, decay=presets.DECAY), _BIAS
             )
-        tied = tuple(self._output(tie, targets[tie.targets[0]], last) for tie in ties)
-        return Network(inputs=tuple(graph.inputs), nodes=tuple(graph.nodes), outputs=tied)
+        return graph.network([self._output(tie, targets[tie.targets[0]], last) for tie in ties])
 
     def schedule(self, written: Schedule) -> Schedule:
         train, parts = self._prepared.spec.train, self._prepared.parts
@@ -128,7 +123,7 @@ class AutoFrontEnd:
         callbacks, validates = written.callbacks, bool(parts.validation.size)
         tempers = validates and has_category and train.loss is None
         if validates and not any(isinstance(callback, EarlyStopping) for callback in callbacks):
-            # It never stops early, since the rate's fall does much of the work. It keeps the best epoch.
+            # This keeps the best epoch. It never stops early, since the last epochs gain most.
             monitor = TEMPERED_LOSS if tempers else "val_loss"
             callbacks += (EarlyStopping(monitor=monitor, mode="min", patience=2**31 - 1),)
         chosen = {"optimizer": optimizer, "epochs": epochs, "batch_size": batch_size}
@@ -184,7 +179,7 @@ class AutoFrontEnd:
             output_shape=[numbers, presets.WAVE_OUTPUTS],
             kernel_initializer=_bell(0.3, presets.WAVES),
         )
-        mixed = self._add("mixed", mix, waves, Pace(speed=presets.WAVES**-0.5, decay=_LOOKUP_DECAY))
+        mixed = self._add("mixed", mix, waves, Pace(speed=presets.WAVES**-0.5, decay=_LOOKUP.decay))
         return self._graph.add(Flatten(), mixed)
 
     def _whitened(self, centred: Floats) -> str:
@@ -199,7 +194,7 @@ class AutoFrontEnd:
         return self._graph.add(Rescaling(scale=3.0), self._add("whitened", projection, SCALED))
 
     def _embedded(self, encoded: list[Encoded]) -> list[str]:
-        """One table for all columns, each with its own stretch of rows: one lookup in place of many."""
+        """One table, with a stretch of rows for each column, so that one lookup serves all."""
         slots, rows = [], 0
         for one in encoded:
             [slot] = one.slots
@@ -214,7 +209,7 @@ class AutoFrontEnd:
         return [
             self._graph.add(
                 Flatten(),
-                self._add("embedding", table, levels, Pace(speed=0.045, decay=_LOOKUP_DECAY)),
+                self._add("embedding", table, levels, _LOOKUP),
             )
         ]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from specnet.compiler.features import Encoded
 from specnet.compiler.wiring import Namer
 from specnet.records.layers import Embedding, Flatten
-from specnet.records.plan import Input, Node, Slot
+from specnet.records.plan import Input, Network, Node, Output, Slot
 from specnet.spec.layers import Concatenate, KerasLayer, Shape
 
 
@@ -51,3 +51,8 @@ class Graph:
 
     def joined(self, pieces: Sequence[str]) -> str:
         return pieces[0] if len(pieces) == 1 else self.add(Concatenate(), *pieces)
+
+    def network(self, outputs: Sequence[Output], stack: tuple[str, ...] = ()) -> Network:
+        return Network(
+            inputs=tuple(self.inputs), nodes=tuple(self.nodes), outputs=tuple(outputs), stack=stack
+        )

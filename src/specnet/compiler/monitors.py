@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from specnet.diagnostics import Diagnostic, Key, Rule, errors
 from specnet.diagnostics.wording import quoted, suggestion
 from specnet.spec.metrics import KERAS_NAMES, LOWER_IS_BETTER, SUITED
+from specnet.spec.model import Auto
 from specnet.spec.root import Spec
 from specnet.spec.schedules import KerasSchedule
 from specnet.spec.train import Monitor, ReduceLROnPlateau
@@ -57,13 +58,14 @@ def find_score(name: str, types: Mapping[str, str], rule: Rule, at: Key) -> Scor
 
 def callback_conflicts(spec: Spec) -> Iterator[Diagnostic]:
     """The callbacks' faults that show without the data."""
-    has_schedule = isinstance(spec.train.optimizer.learning_rate, KerasSchedule)
+    is_chosen = isinstance(spec.model, Auto) and not spec.train.says("optimizer")
+    has_schedule = is_chosen or isinstance(spec.train.optimizer.learning_rate, KerasSchedule)
     for at, callback in enumerate(spec.train.callbacks):
         key = ("train", "callbacks", at)
         if isinstance(callback, ReduceLROnPlateau) and has_schedule:
             yield errors.BAD_CALLBACK(
                 "reduce_lr_on_plateau cannot change a learning rate that follows a schedule",
-                "remove the callback, or make `learning_rate` a number",
+                "remove the callback, or give an `optimizer` whose `learning_rate` is a number",
                 key,
             )
         if isinstance(callback, Monitor) and not names_a_metric(callback.monitor):

@@ -134,9 +134,11 @@ def check_activation(
     if isinstance(loss, losses.Poisson) and (reach is None or reach[0] < 0):
         message = "the poisson loss needs outputs above zero"
         raise errors.UNSUITED_OUTPUT.error(message, 'use activation = "exponential"', at)
-    for target in targets if reach else []:
+    if reach is None:
+        return
+    for target in targets:
         low, high = _encoded_range(prepared, target)
-        if reach and (low < reach[0] - 1e-9 or high > reach[1] + 1e-9):
+        if low < reach[0] - 1e-9 or high > reach[1] + 1e-9:
             raise errors.UNSUITED_OUTPUT.error(
                 f"{quoted(activation)} cannot reach all of {quoted(target.name)}, which runs from "
                 f"{figure(low)} to {figure(high)} with its {quoted(target.encoding)} encoding",
@@ -158,8 +160,8 @@ def settled_loss(prepared: Prepared, tie: Tie, task: Task, targets: list[Target]
             f'use loss = "{USUAL_LOSSES[task].type}", or leave `loss` out',
             tie.loss_key,
         )
-    for target in targets if loss.needs_non_negative else []:
-        if _encoded_range(prepared, target)[0] < 0:
+    for target in targets:
+        if loss.needs_non_negative and _encoded_range(prepared, target)[0] < 0:
             raise errors.UNSUITED_LOSS.error(
                 f"{quoted(loss.type)} is undefined below zero, where {quoted(target.name)} goes",
                 'choose another loss, or give the target encoding = "none" or "minmax"',

@@ -1,6 +1,7 @@
 """`[split]` applied to the rows in use."""
 
 import datetime
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +19,7 @@ _TEST, _VALIDATION, _OUTER = range(3)
 """Salts, so that each cut is shuffled on its own."""
 
 _PART_NAMES = ("train", "validation", "test")
-_TIME_FOLD_SHARE = 0.05
-"""By time, members train on all the rows before their own, so each holds back only a little."""
+_MOST_FOLDS = 400
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ class Division:
 
     def outer_folds(self, fitting: Rows, count: int) -> list[Fold]:
         """Folds for cross-validation."""
-        folds = self._splitter.folds(fitting, count, _OUTER) if count <= len(fitting) else []
-        if len(folds) < count or not all(f.train.size and f.validation.size for f in folds):
+        folds = list(self._splitter.folds(fitting, count, _OUTER))[::-1]
+        if len(folds) < count:
             raise errors.BAD_SPLIT.error(
                 f"{counted(len(fitting), 'row')} cannot make {count} {self.method} folds",
                 "ask for fewer folds",
@@ -96,17 +96,15 @@ class Division:
         return folds
 
     def _turns(self, fitting: Rows, turns: Turns) -> list[Fold]:
-        count = turns.folds
-        if self.method == "time":
-            count = max(count, round(1 / _TIME_FOLD_SHARE))
-        if self._split.says("validation"):
-            count = max(2, round(1 / self._split.validation))
-        folds = self._splitter.folds(fitting, min(count, len(fitting)), _VALIDATION)
-        folds = folds[::-1] if self.method == "time" else folds
-        usable = [fold for fold in folds if fold.train.size and fold.validation.size]
-        if not usable:
-            raise self._empty("validation", "validation", len(fitting))
-        return usable[: turns.members]
+        count, share = turns.folds, self._split.validation
+        if self.method == "time":  # The members share out the latest rows, so each misses few.
+            count = round(turns.members / share)
+        elif self._split.says("validation"):
+            count = max(2, round(1 / share))
+        folds = self._splitter.folds(fitting, min(count, len(fitting), _MOST_FOLDS), _VALIDATION)
+        if usable := list(itertools.islice(folds, turns.members)):
+            return usable
+        raise self._empty("validation", "validation", len(fitting))
 
     def _in_part(self, part: str, rows: Rows) -> np.ndarray:
         assert self._by is not None
@@ -122,7 +120,8 @@ class Division:
             value = "blank" if np.isnan(by.values[row]) else quoted(by.levels[int(by.values[row])])
             wanted = '"train", "validation" or "test"' if self.method == "column" else "a value"
             raise errors.BAD_SPLIT.error(
-                f"{quoted(by.name)} is {value} on {self._table.place(row)}, so that row has no part",
+                f"{quoted(by.name)} is {value} on {self._table.place(row)}, so that "
+                "row has no part",
                 f"give each row {wanted}, or leave such rows out with `keep`",
                 ("split", "by"),
             )

@@ -15,7 +15,7 @@ from specnet.compiler.written import WrittenFrontEnd
 from specnet.data.memory import require_memory
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
-from specnet.records.arrays import Floats, Rows
+from specnet.records.arrays import Floats, Fold, Rows
 from specnet.records.plan import (
     UNSEEN,
     ColumnPlan,
@@ -53,10 +53,11 @@ class Compiled:
         """What the reader worked out, the rows left out, and levels that only validation has."""
         notices = list(self.prepared.table.notices)
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
-        for feature in (one for one in self.plan.features if one.type == "category"):
-            if unseen := int(
-                (self.values(feature, self.prepared.parts.validation) == UNSEEN).sum()
-            ):
+        for feature in self.plan.features:
+            if feature.type != "category":
+                continue
+            codes = self.values(feature, self.prepared.parts.validation)
+            if unseen := int((codes == UNSEEN).sum()):
                 where = counted(unseen, "validation row")
                 notices.append(
                     f"{quoted(feature.name)} has a level that training never sees, in {where}"
@@ -65,57 +66,52 @@ class Compiled:
 
 
 def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compiled:
-    spec, parts, problems = prepared.spec, prepared.parts, Problems()
+    """`also_follow` is a score to compute at each epoch, whether or not the spec names it."""
+    problems = Problems()
+    with problems.gathering():
+        plan = _plan(prepared, [also_follow] if also_follow else [], problems)
+        _check_size(plan, len(prepared.parts.fitting))
+    problems.raise_any()
+    return Compiled(plan, prepared)
+
+
+def _plan(prepared: Prepared, followed: list[Score], problems: Problems) -> Plan:
+    """Errors that leave the rest checkable are added to `problems`. Others are raised."""
+    spec, model = prepared.spec, prepared.spec.model
     types = {column.name: column.type for column in prepared.columns("target")}
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
-    watched += [also_follow] if also_follow else []
+    _check_weights(prepared)
+    front = (
+        AutoFrontEnd(prepared, model)
+        if isinstance(model, Auto)
+        else WrittenFrontEnd(prepared, model)
+    )
+    ties = front.ties()
+    targets = _fit_targets(prepared, ties, watched + followed)
+    features, encoded = _fit_features(prepared, front.uses())
+    schedule = Schedule(
+        optimizer=spec.train.optimizer,
+        epochs=spec.train.epochs,
+        batch_size=spec.train.batch_size,
+        callbacks=tuple(callbacks),
+    )
     with problems.gathering():
-        _check_weights(prepared)
-        model = spec.model
-        front = (
-            AutoFrontEnd(prepared, model)
-            if isinstance(model, Auto)
-            else WrittenFrontEnd(prepared, model)
-        )
-        ties = front.ties()
-        targets = _fit_targets(prepared, ties, watched)
-        features, encoded = _fit_features(prepared, front.uses())
-        weights = {}
-        with problems.gathering():
-            weights = class_weights(prepared, targets)
-        network = front.network(features, encoded, ties, targets)
-        schedule = Schedule(
-            optimizer=spec.train.optimizer,
-            epochs=spec.train.epochs,
-            batch_size=spec.train.batch_size,
-            callbacks=tuple(callbacks),
-            class_weights=weights,
-        )
-        plan = Plan(
-            name=spec.name,
-            features=features,
-            targets=tuple(targets[name] for name in types),
-            ids=tuple(prepared.named("id")),
-            weight=next(iter(prepared.named("weight")), None),
-            reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
-            network=network,
-            schedule=front.schedule(schedule),
-            members=tuple(
-                Member(
-                    seed=_member_seed(spec.seed, at),
-                    train_rows=len(f.train),
-                    validation_rows=len(f.validation),
-                )
-                for at, f in enumerate(parts.folds)
-            ),
-            split_method=prepared.division.method,
-            rows=_row_counts(prepared),
-            left_out=prepared.left_out,
-        )
-        _check_size(plan, len(parts.fitting))
-    problems.raise_any()
-    return Compiled(plan, prepared)
+        schedule = schedule.model_copy(update={"class_weights": class_weights(prepared, targets)})
+    return Plan(
+        name=spec.name,
+        features=features,
+        targets=tuple(targets[name] for name in types),
+        ids=tuple(prepared.named("id")),
+        weight=next(iter(prepared.named("weight")), None),
+        reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
+        network=front.network(features, encoded, ties, targets),
+        schedule=front.schedule(schedule),
+        members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),
+        split_method=prepared.division.method,
+        rows=_row_counts(prepared),
+        left_out=prepared.left_out,
+    )
 
 
 def _fit_targets(prepared: Prepared, ties: list[Tie], watched: list[Score]) -> dict[str, Target]:
@@ -142,8 +138,9 @@ def _fit_features(
     return tuple(features[name] for name in prepared.named("feature")), encoded
 
 
-def _member_seed(seed: int, member: int) -> int:
-    return int(np.random.SeedSequence([seed, member]).generate_state(1)[0] >> 1)
+def _member(seed: int, index: int, fold: Fold) -> Member:
+    own_seed = int(np.random.SeedSequence([seed, index]).generate_state(1)[0] >> 1)
+    return Member(seed=own_seed, train_rows=len(fold.train), validation_rows=len(fold.validation))
 
 
 def _row_counts(prepared: Prepared) -> RowCounts:
@@ -167,7 +164,10 @@ def _check_size(plan: Plan, rows: int) -> None:
     network, at = plan.network, ("model", "layers")
     help = "use fewer units or a smaller batch, and embeddings for columns with many levels"
     if plan.parameters > limits.PARAMETERS:
-        message = f"the network has {plan.parameters:,} parameters, and the limit is {limits.PARAMETERS:,}"
+        message = (
+            f"the network has {plan.parameters:,} parameters, and the limit is "
+            f"{limits.PARAMETERS:,}"
+        )
         raise errors.TOO_LARGE.error(message, help, at)
     slots, units = len(network.slots), sum(node.width for node in network.nodes)
     outputs = network.output_width

@@ -35,7 +35,7 @@ def settle_callbacks(prepared: Prepared, problems: Problems) -> tuple[list[Callb
                 )
             if callback.mode not in ("auto", score.mode):
                 raise errors.BAD_CALLBACK.error(
-                    f"with mode = {quoted(callback.mode)}, a worse {score.metric} counts as progress",
+                    f"with mode = {quoted(callback.mode)}, a worse {score.metric} is progress",
                     "remove `mode`: specnet knows which way each score improves",
                     (*key[:-1], "mode"),
                 )

@@ -15,7 +15,8 @@ def unsuited_choice(
 ) -> Iterator[Diagnostic]:
     if choice and kind not in choice.suits:
         yield errors.UNSUITED_SETTING(
-            f"{quoted(choice.type)} is for a {joined(choice.suits, 'or')}, but {subject} is a {kind}",
+            f"{quoted(choice.type)} is for a {joined(choice.suits, 'or')}, but "
+            f"{subject} is a {kind}",
             f'choose one that suits a {kind}, or give the column type = "{choice.suits[0]}"',
             at,
         )

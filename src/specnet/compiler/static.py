@@ -27,7 +27,7 @@ def check_without_data(spec: Spec) -> Problems:
     if isinstance(spec.model, Written):
         with problems.gathering():
             inputs = dict.fromkeys(wiring.input_names(spec.model), wiring.UNKNOWN_SHAPE)
-            wiring.shapes_of(wiring.wire(spec.model), inputs)
+            wiring.check_shapes(wiring.wire(spec.model), inputs)
     return problems
 
 

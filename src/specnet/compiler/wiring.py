@@ -77,7 +77,7 @@ def wire(model: Written) -> list[Wired]:
     return ordered
 
 
-def shapes_of(wired: list[Wired], inputs: Mapping[str, Shape]) -> dict[str, Shape]:
+def check_shapes(wired: list[Wired], inputs: Mapping[str, Shape]) -> None:
     shapes, problems = dict(inputs), Problems()
     for one in wired:
         fed = [shapes[source] for source in one.sources]
@@ -97,7 +97,6 @@ def shapes_of(wired: list[Wired], inputs: Mapping[str, Shape]) -> dict[str, Shap
             )
         shapes[one.name] = one.layer.shape(fed)
     problems.raise_any()
-    return shapes
 
 
 def _check_sources(one: Wired, known: list[str], problems: Problems) -> None:

@@ -42,8 +42,10 @@ class WrittenFrontEnd:
         rest = [column for column in prepared.columns("feature") if column.name not in uses]
         if rest and not any(FEATURES in one.sources for one in self._wired.values()):
             raise errors.BAD_GRAPH.error(
-                f"no layer takes the input {quoted(FEATURES)}, which holds {listed(c.name for c in rest)}",
-                f'feed it to a layer with from = "{FEATURES}", or give those columns role = "ignore"',
+                f"no layer takes the input {quoted(FEATURES)}, which holds "
+                f"{listed(c.name for c in rest)}",
+                f'feed it to a layer with from = "{FEATURES}", or give those columns '
+                'role = "ignore"',
                 ("model", "layers"),
             )
         return uses | {column.name: [usual_use(prepared, column, FEATURES)] for column in rest}
@@ -83,48 +85,38 @@ class WrittenFrontEnd:
         ties: list[Tie],
         targets: dict[str, Target],
     ) -> Network:
-        wired = list(self._wired.values())
-        inputs = wiring.input_names(self._model)
-        graph = Graph([*inputs, *self._wired])
-        entering = {}
-        for name in inputs:
-            if takers := [one for one in wired if name in one.sources]:
-                pieces = graph.add_features(name, [one for one in encoded if one.input == name])
-                if not pieces:
-                    message = (
-                        f"the input {quoted(name)} is empty: no feature with any values feeds it"
-                    )
-                    raise errors.BAD_GRAPH.error(
-                        message, "feed this layer from elsewhere", takers[0].key
-                    )
-                entering[name] = graph.joined(pieces)
-        shapes = wiring.shapes_of(
-            wired, {name: graph.shapes[node] for name, node in entering.items()}
-        )
-        for one in wired:
-            graph.add(
-                one.layer, *(entering.get(source, source) for source in one.sources), name=one.name
-            )
-        problems, tied = Problems(), []
+        graph, problems, tied = self._graph(encoded), Problems(), []
         for tie in ties:
             with problems.gathering():
-                tied.append(
-                    self._output(tie, shapes[tie.node][-1], [targets[n] for n in tie.targets])
-                )
+                predicted = [targets[name] for name in tie.targets]
+                tied.append(self._output(tie, graph.shapes[tie.node][-1], predicted))
         problems.raise_any()
-        if not any(
-            node.parameters for node in graph.nodes if node.layer.type != "batch_normalization"
-        ):
-            raise errors.BAD_GRAPH.error(
-                "the network has nothing to learn", "add a dense layer", ("model", "layers")
-            )
-        stack = tuple(self._wired) if isinstance(self._model, Sequential) else ()
-        return Network(
-            inputs=tuple(graph.inputs), nodes=tuple(graph.nodes), outputs=tuple(tied), stack=stack
+        learning = [node for node in graph.nodes if node.layer.type != "batch_normalization"]
+        if not any(node.parameters for node in learning):
+            message = "the network has nothing to learn"
+            raise errors.BAD_GRAPH.error(message, "add a dense layer", ("model", "layers"))
+        return graph.network(
+            tied, tuple(self._wired) if isinstance(self._model, Sequential) else ()
         )
 
     def schedule(self, written: Schedule) -> Schedule:
         return written
+
+    def _graph(self, encoded: list[Encoded]) -> Graph:
+        wired, inputs = list(self._wired.values()), wiring.input_names(self._model)
+        graph, entering = Graph([*inputs, *self._wired]), {}
+        for name in inputs:
+            takers = [one for one in wired if name in one.sources]
+            if pieces := graph.add_features(name, [one for one in encoded if one.input == name]):
+                entering[name] = graph.joined(pieces)
+            elif takers:
+                message = f"the input {quoted(name)} is empty: no feature with any values feeds it"
+                raise errors.BAD_GRAPH.error(message, "feed this from elsewhere", takers[0].key)
+        wiring.check_shapes(wired, {name: graph.shapes[node] for name, node in entering.items()})
+        for one in wired:
+            sources = [entering.get(source, source) for source in one.sources]
+            graph.add(one.layer, *sources, name=one.name)
+        return graph
 
     def _output(self, tie: Tie, width: int, targets: list[Target]) -> Output:
         last: Wired = self._wired[tie.node]
@@ -147,7 +139,10 @@ class WrittenFrontEnd:
             if not matches:
                 problems.append(unknown_column(pattern, list(entries), (*at, position)))
             elif not fitting:
-                message = f"{quoted(matches[0])} is not a {role}: its role is {quoted(entries[matches[0]].role)}"
+                message = (
+                    f"{quoted(matches[0])} is not a {role}: its role is "
+                    f"{quoted(entries[matches[0]].role)}"
+                )
                 problems.append(
                     errors.TWO_ROLES(message, "remove it here, or change its role", (*at, position))
                 )

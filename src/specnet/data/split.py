@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,16 +29,19 @@ class Splitter:
         cut = _nearest(cuts, len(rows) - max(1, math.ceil(round(len(rows) * share, 9))), len(rows))
         return self._parted(order, cut, len(rows), rows)
 
-    def folds(self, rows: Rows, count: int, salt: int) -> list[Fold]:
-        """Turns at validation. By time, each trains only on the rows before its own."""
+    def folds(self, rows: Rows, count: int, salt: int) -> Iterator[Fold]:
+        """Turns at validation. By time, latest first, each trains only on earlier rows."""
         order, cuts = self._lined_up(rows, salt)
         pieces = count + (self.method == "time")
         wanted = np.linspace(0, len(rows), pieces + 1)[1:-1]
         edges = sorted({0, len(rows), *(_nearest(cuts, round(at), len(rows)) for at in wanted)})
-        spans = list(itertools.pairwise(edges))
-        if self.method == "time":
-            return [Fold(np.sort(order[:a]), np.sort(order[a:b])) for a, b in spans[1:]]
-        return [Fold(*self._parted(order, a, b, rows)) for a, b in reversed(spans)]
+        for end, start in itertools.pairwise(reversed(edges)):
+            if self.method == "time":
+                fold = Fold(np.sort(order[:start]), np.sort(order[start:end]))
+            else:
+                fold = Fold(*self._parted(order, start, end, rows))
+            if fold.train.size and fold.validation.size:
+                yield fold
 
     def _parted(self, order: Rows, start: int, end: int, rows: Rows) -> tuple[Rows, Rows]:
         held = np.zeros(len(order), dtype=bool)
@@ -80,5 +84,5 @@ def _interleaved(classes: Rows, random: np.random.Generator) -> Rows:
 def _nearest(cuts: Rows | None, wanted: int, count: int) -> int:
     """The allowed cut nearest to `wanted`, or the end if the rows cannot be parted."""
     if cuts is None:
-        return min(max(wanted, 1), count)
+        return wanted
     return int(cuts[np.abs(cuts - wanted).argmin()]) if cuts.size else count

@@ -121,7 +121,7 @@ class _Places:
 
 
 class _Builder:
-    """Gathers one column. Numbers are parsed as they come; text is coded, and read at the end."""
+    """Gathers one column. Numbers and ISO dates are parsed as they come, other text at the end."""
 
     def __init__(self, name: str, request: Request) -> None:
         self._name, self._request = name, request
@@ -130,12 +130,17 @@ class _Builder:
         self._codes: dict[str, int] = {}
         self._strays: list[Stray] = []
         self._stray_count = 0
-        self._is_typed_date = False
+        self._is_iso = False
 
     def decide(self, head: list[Batch], at: int, rows: int) -> None:
-        self._is_typed_date = bool(head) and all(values.is_temporal(b.arrays[at]) for b in head)
-        if self._type is not None:
-            return
+        if self._type is None:
+            self._infer(head, at, rows)
+        if self._type == "date" and self._request.format in (None, dates.ISO):
+            moments = [values.as_moments(batch.arrays[at]) for batch in head]
+            has_values = any(cells.null_count < len(cells) for cells in moments)
+            self._is_iso = has_values and all(map(values.is_temporal, moments))
+
+    def _infer(self, head: list[Batch], at: int, rows: int) -> None:
         # Joined files may each hold the column in their own way, so each way is judged apart.
         alike: dict[tuple[tuple[Decimal, ...], pa.DataType], list[pa.Array]] = {}
         for batch in head:
@@ -157,7 +162,7 @@ class _Builder:
             parsed = np.full(len(cells), np.nan)
         elif self._type == "number":
             parsed, strays = values.number_values(self._name, cells, batch, markers)
-        elif self._type == "date" and self._is_typed_date:
+        elif self._type == "date" and self._is_iso:
             parsed, strays = values.date_values(cells, dates.ISO, markers)
         else:
             parsed = self._coded(cells, batch)
@@ -181,7 +186,7 @@ class _Builder:
             levels = tuple(in_order(self._codes))
             column.values[:] = unsorted.codes_in(levels, slice(None), np.nan)
             return replace(column, levels=levels)
-        if column.type == "date" and not self._is_typed_date:
+        if column.type == "date" and not self._is_iso:
             return self._read_dates(column, place)
         help = 'mend the cells, list gap markers in `missing_values`, or set type = "category"'
         return self._with_strays(column, f"{column.type}s", help)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,16 @@ def is_temporal(cells: pa.Array) -> bool:
     return bool(pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type))
 
 
+def as_moments(cells: pa.Array) -> pa.Array:
+    """Text as timestamps if all of it is plain ISO 8601, which Arrow reads fast; else unchanged."""
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                cells[:64].cast(pa.timestamp("us", zone))
+                return cells.cast(pa.timestamp("us", zone))
+    return cells
+
+
 def number_values(
     name: str, cells: pa.Array, batch: Batch, markers: Markers
 ) -> tuple[Floats, Mask | None]:
@@ -79,6 +90,8 @@ def number_values(
 
 def date_values(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats, Mask | None]:
     """The seconds since 1970, and which cells, if any, are not dates."""
+    if format == dates.ISO and not markers.texts:
+        cells = as_moments(cells)
     if is_temporal(cells):
         zone = getattr(cells.type, "tz", None)
         micros = cells.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())

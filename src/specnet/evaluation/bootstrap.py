@@ -14,7 +14,7 @@ _FEWEST_UNITS = 5
 
 
 def resampled_means(row_errors: Sequence[Floats], groups: Floats | None = None) -> Floats | None:
-    """Each model's mean error on the same redrawn rows, or whole groups; None if they are too few."""
+    """Each model's mean error on the same redrawn rows or groups; None if they are too few."""
     sums = np.array([*row_errors, np.ones(len(row_errors[0]))])
     if groups is not None:
         members = np.unique(groups, return_inverse=True)[1]

@@ -27,7 +27,7 @@ def importance(
     encoded: Matrix,
     truths: Truths,
 ) -> list[Importance]:
-    """The rise in RMSE or log loss, largest first. All the slots of a column are shuffled as one."""
+    """The rise in RMSE or log loss, largest first. A column's slots are shuffled as one."""
     repeats = min(max(affordable_rows(plan) // len(encoded), 1), _MOST_REPEATS)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(encoded)) for _ in range(repeats)])

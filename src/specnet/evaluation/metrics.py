@@ -54,7 +54,7 @@ class Judged:
 
     @cached_property
     def tallies(self) -> tuple[Rows, Rows, Rows]:
-        """For each label: right predictions, all predictions and true rows. The unseen come last."""
+        """For each label, then the unseen: right predictions, all predictions and true rows."""
         classes = len(self.target.levels) + 1
         right = self.chosen[self.chosen == self.codes]
         hits, chosen, true = (

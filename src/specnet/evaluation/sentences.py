@@ -15,7 +15,10 @@ def headline(
     rows = counted(judging.rows, _PART_NAMES[judging.part])
     spread = f" (95% interval {figure(span[0])} to {figure(span[1])})" if span else ""
     if (accuracy := scores.get("accuracy")) is not None:
-        result = f"gets {quoted(target)} right {accuracy:.1%} of the time, with a log loss of {figure(scores['log_loss'])}"
+        result = (
+            f"gets {quoted(target)} right {accuracy:.1%} of the time, with a log loss of "
+            f"{figure(scores['log_loss'])}"
+        )
     else:
         result = f"predicts {quoted(target)} with an RMSE of {figure(scores['rmse'])}"
     caution = "" if judging.part == "test" else " No test rows were set aside, so this flatters it."

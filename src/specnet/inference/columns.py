@@ -11,7 +11,7 @@ import pyarrow as pa
 from specnet.data import dates, numbers, values
 from specnet.data.levels import as_text, text_of
 from specnet.data.names import Names
-from specnet.data.table import Batch
+from specnet.data.table import Batch, Decimal
 from specnet.data.values import LevelCodes, Markers
 from specnet.diagnostics import DataError, Diagnostic, errors
 from specnet.diagnostics.wording import listed, nearest, quoted
@@ -32,7 +32,8 @@ class RowError(DataError):
 
 
 class ColumnReader:
-    def __init__(self, column: ColumnPlan) -> None:
+    def __init__(self, column: ColumnPlan, decimal: Decimal | None = None) -> None:
+        self._has_decimal_comma = decimal == ","
         self.name, self.type = column.name, column.type
         self._markers = Markers(column.missing_values)
         self._codes = LevelCodes(column.levels, self._markers)
@@ -67,8 +68,7 @@ class ColumnReader:
         elif (text := text_of(cell)).strip() in self._markers.texts:
             return math.nan
         elif self.type == "number":
-            value = numbers.parse_number(text)
-            value = numbers.parse_number(text, ",") if value is None else value
+            value = self._number(text)
         else:
             is_moment = isinstance(cell, datetime.date) and text
             value = dates.seconds_of(cell) if is_moment else dates.parse_date(text, self._format)
@@ -80,6 +80,13 @@ class ColumnReader:
                 self.name,
             )
         return math.nan if value in self._markers.numbers else value
+
+    def _number(self, text: str) -> float | None:
+        """A comma is a decimal mark first if it was one in the training file."""
+        marks: list[Decimal] = [",", "."] if self._has_decimal_comma and "," in text else [".", ","]
+        return next(
+            (x for mark in marks if (x := numbers.parse_number(text, mark)) is not None), None
+        )
 
     @property
     def _kind(self) -> str:

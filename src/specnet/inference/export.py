@@ -50,7 +50,7 @@ def _column(graph: Graph, feature: Feature) -> Value:
     markers = Markers(feature.missing_values)
     if feature.type != "category":
         values = graph.input(feature.name, np.float64)
-        for marker in markers.numbers if feature.type == "number" else []:
+        for marker in markers.numbers:
             values = _where((values >= marker) & (values <= marker), np.nan, values)
         return values
     by_text = LevelCodes(feature.levels, markers).by_text

@@ -84,8 +84,9 @@ class Predictor:
         if options.interval is not None and not self.calibration.residuals:
             message = "an interval is for a number target, and this run has none"
             raise errors.UNSUITED_REQUEST.error(message, "use the probabilities instead")
-        for name, residuals in self.calibration.residuals.items() if options.interval else ():
-            intervals.half_width(name, residuals, options.interval or 0)
+        if options.interval is not None:
+            for name, residuals in self.calibration.residuals.items():
+                intervals.half_width(name, residuals, options.interval)
 
     def answers(self, outputs: Floats, options: Options = USUAL) -> Answers:
         answers: Answers = {}

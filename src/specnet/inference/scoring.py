@@ -23,7 +23,9 @@ class Scorer:
 
     def __init__(self, predictor: Predictor) -> None:
         self.predictor, self.plan = predictor, predictor.plan
-        self._readers = [ColumnReader(feature) for feature in self.plan.features]
+        self._readers = [
+            ColumnReader(feature, self.plan.reading.decimal) for feature in self.plan.features
+        ]
         self._familiarity = Familiarity(self.plan.features)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -7,9 +7,11 @@ import numpy as np
 
 from specnet.compiler.features import written_encoding
 from specnet.data.table import Column
+from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, figure, listed, quoted
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
+from specnet.records.arrays import Floats
 from specnet.spec.columns import OneHot, Unchanged
 from specnet.spec.model import Auto
 
@@ -28,15 +30,22 @@ def _set_aside(sample: Sample, column: Column, message: str, role: str = "ignore
     )
 
 
+def _variety(sample: Sample, column: Column) -> tuple[int, int]:
+    """How many different values, in how many rows. A sample would overstate a category's share."""
+    fitting = sample.prepared.parts.fitting
+    counts = column.level_counts(fitting) if column.levels else sample.distinct(column)[1]
+    return int(np.count_nonzero(counts)), int(counts.sum())
+
+
 def _is_id_like(sample: Sample, column: Column) -> bool:
-    values, counts = sample.distinct(column)
-    rows = int(counts.sum())
+    different, rows = _variety(sample, column)
     if column.levels:
-        return (rows >= 20 and len(values) > 0.7 * rows) or (rows >= 8 and len(values) == rows)
-    if column.type != "number" or rows < 20 or len(values) < 0.98 * rows or (values % 1).any():
+        return (rows >= 20 and different > 0.7 * rows) or (rows >= 8 and different == rows)
+    values = sample.distinct(column)[0]
+    if column.type != "number" or rows < 20 or different < 0.98 * rows or (values % 1).any():
         return False
-    is_counter = any(column is counter for counter in sample.counters)
-    return bool(_ID_NAME.search(column.name)) or (is_counter and not 1800 < values[0] < 2100)
+    are_years = 1800 < values[0] < 2100
+    return bool(_ID_NAME.search(column.name)) or (column.name in sample.counters and not are_years)
 
 
 @CHECKS.rule("W004")
@@ -47,17 +56,14 @@ def id_like_feature(sample: Sample) -> Iterator[Finding]:
     split = sample.prepared.spec.split
     for column in sample.features:
         if _is_id_like(sample, column) and not (split.method == "time" and split.by == column.name):
-            values, counts = sample.distinct(column)
-            words = np.mean([len(level.split()) for level in column.levels[:200]] or [1])
-            is_text = words >= 5
+            different, rows = _variety(sample, column)
+            is_text = np.mean([len(level.split()) for level in column.levels[:200]] or [1]) >= 5
+            is_key = different >= 0.98 * rows and not np.isnan(sample.values(column)).any()
             message = (
                 f"{quoted(column.name)} looks like {'free text' if is_text else 'an id'}: it has "
-                f"{len(values):,} different values in {counted(counts.sum(), 'row')}"
+                f"{different:,} different values in {counted(rows, 'row')}"
             )
-            is_unique = len(values) >= 0.98 * counts.sum() and counts.sum() == len(sample.rows)
-            yield _set_aside(
-                sample, column, message, "id" if is_unique and not is_text else "ignore"
-            )
+            yield _set_aside(sample, column, message, "id" if is_key and not is_text else "ignore")
 
 
 @CHECKS.rule("W005")
@@ -65,19 +71,17 @@ def constant_feature(sample: Sample) -> Iterator[Finding]:
     """The feature has one value in all the rows that are learned from, so it tells the network
     nothing, or only whether it is missing.
     """
+    rows = sample.prepared.parts.fitting
     for column in sample.features:
-        if len(sample.distinct(column)[0]) == 1 and not np.ptp(
-            values := column.observed(sample.prepared.parts.fitting)
-        ):
-            message = f"{quoted(column.name)} is constant"
-            if len(values) == len(sample.prepared.parts.fitting):
-                yield _set_aside(sample, column, message)
-            elif len(values) > 0.7 * len(sample.prepared.parts.fitting) or not column.levels:
-                yield Finding(
-                    f"{message}, but for its gaps",
-                    f"unless the gaps mean something, {_IGNORE}",
-                    sample.key(column),
-                )
+        if len(sample.distinct(column)[0]) != 1 or np.ptp(values := column.observed(rows)):
+            continue
+        message = f"{quoted(column.name)} is constant"
+        if len(values) == len(rows):
+            yield _set_aside(sample, column, message)
+        # One level and many blanks is a tick box.
+        elif len(values) > 0.7 * len(rows) or not column.levels:
+            help = f"unless the gaps mean something, {_IGNORE}"
+            yield Finding(f"{message}, but for its gaps", help, sample.key(column))
 
 
 @CHECKS.rule("W006")
@@ -116,17 +120,15 @@ def marker_value(sample: Sample) -> Iterator[Finding]:
             continue
         for end, rest in ((0, values[1:]), (-1, values[:-1])):
             marker, text = values[end], f"{values[end]:.15g}"
-            gap, spread = np.abs(rest - marker).min(), np.ptp(rest)
             is_common = counts[end] >= max(2, 0.01 * counts.sum())
-            if marker == -1:
-                stands_out = is_common and rest[0] >= 0 and gap > 5 * np.median(np.diff(rest))
-            else:
-                stands_out = (is_common and marker < 0 <= rest[0]) or (
-                    gap > spread / 2 and (is_common or marker < 0)
-                )
-            if _MARKER.fullmatch(text) and stands_out and (end == 0) == (marker < 0):
+            if (
+                _MARKER.fullmatch(text)
+                and (end == 0) == (marker < 0)
+                and _stands_out(marker, rest, is_common)
+            ):
                 yield Finding(
-                    f"{text} probably marks a gap in {quoted(column.name)}: it fills {counted(counts[end], 'cell')}, "
+                    f"{text} probably marks a gap in {quoted(column.name)}: it fills "
+                    f"{counted(counts[end], 'cell')}, "
                     f"and the rest run from {figure(rest[0])} to {figure(rest[-1])}",
                     f"add missing_values = [{text}] to the column, or under [data]",
                     sample.key(column),
@@ -134,12 +136,20 @@ def marker_value(sample: Sample) -> Iterator[Finding]:
                 )
 
 
+def _stands_out(marker: float, rest: Floats, is_common: bool) -> bool:
+    gap = np.abs(rest - marker).min()
+    if marker == -1:  # It may well be a true value, so it needs more evidence.
+        return bool(is_common and rest[0] >= 0 and gap > 5 * np.median(np.diff(rest)))
+    is_lone_negative = is_common and marker < 0 <= rest[0]
+    return bool(is_lone_negative or (gap > np.ptp(rest) / 2 and (is_common or marker < 0)))
+
+
 @CHECKS.rule("W009")
 def unscaled_input(sample: Sample) -> Iterator[Finding]:
     """With `encoding = "none"`, values in the hundreds or more reach the network as they are. They
     swamp the other inputs, and training is slow or diverges.
     """
-    by_key: dict[tuple[str | int, ...], list[str]] = {}
+    by_key: dict[Key, list[str]] = {}
     for column in sample.features:
         encoding, key = written_encoding(sample.prepared, column)
         if (
@@ -175,14 +185,20 @@ def wide_one_hot(sample: Sample) -> Iterator[Finding]:
 
 @CHECKS.rule("W016")
 def similar_levels(sample: Sample) -> Iterator[Finding]:
-    """Two levels differ only in letter case or a last full stop, as `Yes` and `yes.` do. specnet keeps them apart,
-    since case can matter, but they are usually one level typed in two ways.
+    """Two levels differ only in letter case or a last full stop, as `Yes` and `yes.` do. specnet
+    keeps them apart, since that can matter, but they are usually one level typed in two ways.
     """
     for column in [*sample.features, *sample.targets]:
+        if len(column.levels) > 100:
+            continue
         spellings: dict[str, list[str]] = {}
-        for level in column.levels if len(column.levels) <= 100 else ():
+        for level in column.levels:
             spellings.setdefault(level.casefold().rstrip(".") or level, []).append(level)
-        alike = [group for group in spellings.values() if len(group) > 1]
-        if alike and any(len(group[0]) > 1 for group in alike) | (len(spellings) <= 3):
-            message = f"{quoted(column.name)} has levels that differ only in case or a full stop: {listed(alike[0])}"
+        # Among many single letters, case is likely to be meant.
+        alike = [x for x in spellings.values() if x[1:] and (x[0][1:] or len(spellings) <= 3)]
+        if alike:
+            message = (
+                f"{quoted(column.name)} has levels that differ only in case or a full stop: "
+                f"{listed(alike[0])}"
+            )
             yield Finding(message, "spell them alike in the table", sample.key(column))

@@ -31,9 +31,7 @@ def target_leak(sample: Sample) -> Iterator[Finding]:
     """
     for target in sample.targets:
         for feature in sample.features:
-            if not any(feature is counter for counter in sample.counters) and _settles(
-                sample, feature, target
-            ):
+            if feature.name not in sample.counters and _settles(sample, feature, target):
                 message = f"{quoted(feature.name)} gives the target {quoted(target.name)} away"
                 yield _leak(sample, [feature], f"{message}: one follows exactly from the other")
 
@@ -63,7 +61,10 @@ def target_from_parts(sample: Sample) -> Iterator[Finding]:
                     f"the target {quoted(target.name)} is {parts.removeprefix(signs[0] + ' ')}"
                 )
                 finding = _leak(sample, [columns[at] for at, _ in terms], message)
-                help = f'if they are not known when you predict, give {listed(finding.remedy)} role = "ignore"'
+                help = (
+                    f"if they are not known when you predict, give {listed(finding.remedy)} "
+                    'role = "ignore"'
+                )
                 yield Finding(message, help, finding.at, finding.remedy)
                 break
 
@@ -80,9 +81,12 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
         in_blocks = target.levels and np.count_nonzero(steps) < min(
             2 * len(target.levels), len(values) / 5
         )
-        for counter in sample.counters if is_sorted or in_blocks else []:
+        if not is_sorted and not in_blocks:
+            continue
+        for counter in sample.counters.values():
             yield Finding(
-                f"{quoted(counter.name)} numbers the rows of a file that is sorted by {quoted(target.name)}",
+                f"{quoted(counter.name)} numbers the rows of a file that is sorted by "
+                f"{quoted(target.name)}",
                 'give it role = "id"',
                 sample.key(counter),
                 {counter.name: {"role": "id"}},
@@ -95,13 +99,13 @@ def _settles(sample: Sample, feature: Column, target: Column) -> bool:
     x, y, different = x[known], y[known], len(sample.distinct(feature)[0])
     if len(x) < max(5, len(known) / 2) or different < 2 or not np.ptp(y):
         return False
-    are_numbers = not feature.levels and not target.levels
-    if (
-        are_numbers
-        and len(x) ** 2 >= 4 * len(sample.features)
-        and np.corrcoef(x, y)[0, 1] ** 2 > 0.9999
-    ):
-        return True
+    if not feature.levels and not target.levels and len(x) ** 2 >= 4 * len(sample.features):
+        # Against the middle half's spread, since a few giants make any two sizes correlate.
+        misfit = y.std() * np.sqrt(max(0, 1 - np.corrcoef(x, y)[0, 1] ** 2))
+        if misfit < 0.01 * y.std() and misfit < 0.01 * (
+            np.ptp(np.quantile(y, [0.25, 0.75])) or y.std()
+        ):
+            return True
     order = np.argsort(x)
     is_new_value, steps = np.diff(x[order]) != 0, np.diff(y[order])
     if len(x) < 30 or steps[~is_new_value].any():

@@ -37,9 +37,9 @@ class Sample:
         return self.prepared.entries[column.name].key()
 
     @cached_property
-    def counters(self) -> list[Column]:
+    def counters(self) -> dict[str, Column]:
         """The features that number the rows: whole, and rising or falling in step with them."""
-        return [column for column in self.features if self._counts_rows(column)]
+        return {column.name: column for column in self.features if self._counts_rows(column)}
 
     def _counts_rows(self, column: Column) -> bool:
         if column.type != "number" or len(self.rows) < 20:

@@ -53,10 +53,15 @@ def accuracy_on_imbalance(sample: Sample) -> Iterator[Finding]:
             if isinstance(callback, Monitor):
                 deciders["train", "callbacks", at, "monitor"] = callback.monitor
         share = sample.distinct(target)[1].max() / len(sample.rows)
-        for key, name in deciders.items() if target.levels and share > 0.9 else ():
+        if not target.levels or share <= 0.9:
+            continue
+        for key, name in deciders.items():
             metric = str(name).removeprefix("val_").removeprefix(f"{target.name}_")
             if KERAS_NAMES.get(metric, metric) == "accuracy":
-                message = f"accuracy decides here, but one class of {quoted(target.name)} has {share:.0%} of the rows"
+                message = (
+                    f"accuracy decides here, but one class of {quoted(target.name)} has "
+                    f"{share:.0%} of the rows"
+                )
                 yield Finding(
                     message, 'use "f1" or "balanced_accuracy", or to monitor "auc" or the loss', key
                 )
@@ -77,7 +82,8 @@ def few_valued_target(sample: Sample) -> Iterator[Finding]:
             and not np.any(values % 1)
         ):
             yield Finding(
-                f"the target {quoted(target.name)} is treated as a number, but has only {len(values)} whole values",
+                f"the target {quoted(target.name)} is treated as a number, but has only "
+                f"{len(values)} whole values",
                 'add type = "category" if they are codes, or type = "number" if they are amounts',
                 sample.key(target),
             )

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -96,7 +97,7 @@ def load_plugin(plugin: Plugin, load: Callable[[], object]) -> Plugin:
             returned = type(results[0]).__name__ if results else "None"
             faults.append(f"returns {returned} from {name}, not a list of specnet.{kind.__name__}")
             continue
-        for item in results[0] if results else []:
+        for item in itertools.chain(*results):
             wrong = list(_faults_of(item, kind, name))
             faults += wrong
             additions += [] if wrong else [item]

@@ -92,7 +92,7 @@ class Pace(Section):
 
 
 class Paced(Choice):
-    """An optimiser with a pace for each weight. Its rate rises for a tenth of the steps, then falls."""
+    """An optimiser with a pace for each weight, and a rate that rises and then falls."""
 
     type: Literal["paced"] = "paced"
     learning_rate: float

@@ -44,7 +44,8 @@ def training_story(report: Report) -> list[str]:
     epochs = counted(training.epochs, "epoch")
     stopped = {
         "epochs": f"Training ran for all of its {epochs}.",
-        "early_stopping": f"Training stopped after {epochs}, when {training.monitor} no longer improved.",
+        "early_stopping": f"Training stopped after {epochs}, when {training.monitor} no "
+        "longer improved.",
         "time_limit": f"Training stopped after {epochs}, at its time limit.",
     }[training.stopped_by]
     kept = "its weights were kept" if training.kept_best else "the last epoch's weights were kept"
@@ -64,7 +65,10 @@ def training_story(report: Report) -> list[str]:
     at = losses.index(lowest)
     if rise > _OVERFIT_RISE and (history[-1]["loss"] or 0) < (history[at]["loss"] or 0):
         advice = "" if training.kept_best else " Add early stopping, or train for fewer epochs."
-        sign = f"Overfitting: after epoch {at + 1}, validation loss rose by {rise:.0%} while training loss fell.{advice}"
+        sign = (
+            f"Overfitting: after epoch {at + 1}, validation loss rose by {rise:.0%} while "
+            f"training loss fell.{advice}"
+        )
     elif at >= 0.95 * (len(losses) - 1) and training.stopped_by != "early_stopping":
         sign = "No sign of overfitting: validation loss was still at its lowest at the end."
     else:

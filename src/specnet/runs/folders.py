@@ -70,6 +70,15 @@ def require_free(folder: Path, *, may_be_started: bool = False) -> None:
 
 
 @contextmanager
+def claimed(folder: Path, *, may_be_started: bool = False) -> Iterator[None]:
+    """Hold a folder that is free to write in."""
+    require_free(folder, may_be_started=may_be_started)
+    with locked(folder):
+        require_free(folder, may_be_started=may_be_started)  # Another process may have been first.
+        yield
+
+
+@contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Hold the folder against other processes. The system frees it even after `kill -9`."""
     import filelock  # Only training needs it, and it is slow to import.
@@ -95,8 +104,6 @@ def locked(folder: Path) -> Iterator[None]:
 
 def copy_checkpoints(source: Path, target: Path) -> None:
     for checkpoint in (source / layout.CHECKPOINTS).glob("member_*.npz"):
-        with writing(target):
-            (target / layout.CHECKPOINTS).mkdir(exist_ok=True)
         with replacing(target / layout.CHECKPOINTS / checkpoint.name) as temporary:
             shutil.copyfile(checkpoint, temporary)
 

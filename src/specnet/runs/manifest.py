@@ -47,7 +47,8 @@ def read_manifest(folder: Path) -> Manifest:
         raise _damaged(path, "cannot be read") from None
     if is_newer:
         raise errors.DAMAGED_RUN.error(
-            f"the run in {folder} has format {format}, and this specnet reads up to format {FORMAT}",
+            f"the run in {folder} has format {format}, and this specnet reads up to "
+            f"format {FORMAT}",
             "upgrade specnet",
         )
     if stored != _digest(document):

@@ -71,7 +71,7 @@ def cross_validate(
         if output is not None
         else folders.new_folder(Path(layout.ROOT, front.loaded.spec.name), "cv-")
     )
-    with folders.locked(folder):
+    with folders.claimed(folder):
         write_file(table.sort_by(table.column_names[0]).to_batches(), folder / layout.PREDICTIONS)
         result = CrossValidation(_spread(scores), scores, folder / layout.PREDICTIONS)
         write_whole(

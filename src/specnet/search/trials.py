@@ -30,7 +30,7 @@ class Result:
     state: Literal["complete", "pruned", "failed"]
     value: float | None
     errors: list[float]
-    """The lowest error so far at each milestone. An error is the score, negated if higher is better."""
+    """The best score so far at each milestone, negated if higher is better."""
     reason: str = ""
 
 

@@ -63,8 +63,7 @@ def tune(
         update={"settings": start.settings | aim | {"search epochs": start.epochs}}
     )
     folder = _folder_for(start, output, written.name)
-    with folders.locked(folder):
-        folders.require_free(folder, may_be_started=folders.is_started(folder / layout.SEARCH))
+    with folders.claimed(folder, may_be_started=folders.is_started(folder / layout.SEARCH)):
         start.save(folder / layout.SEARCH)
         with quietly():
             study = Study(

@@ -25,7 +25,7 @@ def serve(run: Run, host: str, port: int, on_ready: Callable[[str], None]) -> No
         message = f"cannot listen on {host}, port {port}: {error.strerror}"
         raise errors.UNSUITED_REQUEST.error(message, "choose another --host or --port") from None
     with listener:
-        # Connections inherit this. Without it, each small reply waits for a delayed acknowledgement.
+        # Connections inherit this. Without it, small replies wait for a delayed acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         on_ready(f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}")
         uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])

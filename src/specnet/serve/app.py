@@ -23,7 +23,10 @@ MOST_ROWS = 100_000
 _INLINE_BYTES = 20_000
 """A smaller request is answered sooner than a thread could be handed it."""
 
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src 'self'; img-src data:"
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src "
+    "'self'; img-src data:"
+)
 
 
 class Question(BaseModel):

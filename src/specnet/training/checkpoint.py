@@ -29,9 +29,11 @@ class Progress:
 
 
 class Checkpoint:
+    """Without a path, as for a fold or a trial, it keeps nothing."""
+
     def __init__(
         self,
-        path: Path,
+        path: Path | None,
         variables: Sequence[keras.Variable],
         callbacks: Sequence[keras.callbacks.Callback],
     ) -> None:
@@ -45,6 +47,8 @@ class Checkpoint:
             self._due = start + max(_LEAST_INTERVAL_SECONDS, took * _INTERVAL_IN_SAVES)
 
     def save(self, progress: Progress) -> None:
+        if self._path is None:
+            return
         arrays = {f"variable_{at}": variable.numpy() for at, variable in enumerate(self._variables)}
         states = []
         for owner, callback in enumerate(self._callbacks):
@@ -58,13 +62,12 @@ class Checkpoint:
             best = getattr(callback, "best_weights", None) or []
             arrays |= {f"best_{owner}_{at}": weights for at, weights in enumerate(best)}
         state = json.dumps({"progress": vars(progress), "callbacks": states}).encode()
-        self._path.parent.mkdir(exist_ok=True)
         with replacing(self._path) as temporary, temporary.open("wb") as file:
             np.savez(file, state=np.frombuffer(state, np.uint8), allow_pickle=False, **arrays)
 
     def restore(self) -> Progress:
         """Call it after the callbacks' `on_train_begin`, which resets them."""
-        if not self._path.exists():
+        if self._path is None or not self._path.exists():
             return Progress()
         try:
             with self._path.open("rb") as file, np.load(file, allow_pickle=False) as saved:

@@ -17,7 +17,7 @@ _ROUND_ROWS = 65_536
 
 @dataclass(frozen=True)
 class Examples:
-    """Both matrices are padded with rows that are never used, so that similar sizes compile once."""
+    """Both matrices are padded with unused rows, so that similar sizes compile once."""
 
     inputs: tf.Tensor
     answers: tf.Tensor

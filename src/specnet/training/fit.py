@@ -19,7 +19,7 @@ from specnet.records.plan import Plan
 from specnet.spec.train import EarlyStopping
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, encode_examples
-from specnet.training.member import Job, TrainedMember, train_member
+from specnet.training.member import Job, Member, TrainedMember
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def fit(
 
     def train(index: int, fold: Fold) -> TrainedMember | None:
         with tf.device("CPU"):
-            return train_member(job, index, fold)
+            return None if job.halt.is_set() else Member(job, index, fold).train()
 
     with ThreadPoolExecutor(threads) as pool:
         try:

@@ -10,7 +10,7 @@ from specnet.training.paced import PacedOptimizer
 
 
 class Batch:
-    """Rows gathered by position. A short batch is padded with -1, and the padding counts for nothing."""
+    """Rows gathered by position. A short batch is padded with -1, which counts for nothing."""
 
     def __init__(self, inputs: Tensor, answers: Tensor, positions: Tensor) -> None:
         self.is_real = positions >= 0

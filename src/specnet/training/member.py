@@ -52,70 +52,64 @@ def epoch_order(rows: Rows, seed: int, epoch: int) -> Rows:
     return np.random.default_rng([seed, epoch]).permutation(rows)
 
 
-def train_member(job: Job, index: int, fold: Fold) -> TrainedMember | None:
-    """None if the job was halted first."""
-    if job.halt.is_set():
-        return None
-    plan, seed = job.plan, job.plan.members[index].seed
-    learner = Learner(plan, seed)
-    loop = Loop(plan, job.examples, learner, seed, fold.validation)
-    callbacks = _callbacks(job, index, learner.model)
-    checkpoint = job.folder and Checkpoint(
-        job.folder / CHECKPOINTS / f"member_{index}.npz", learner.variables, callbacks
-    )
-    progress = checkpoint.restore() if checkpoint else Progress()
-    limits = [c.seconds for c in plan.schedule.callbacks if isinstance(c, TimeLimit)]
-    time_limit = min(limits, default=math.inf) * job.time_share
-    worst = {
-        c.monitor: math.inf if c.mode == "min" else -math.inf
-        for c in plan.schedule.callbacks
-        if isinstance(c, Monitor)
-    }
-    start = time.monotonic() - progress.seconds
+class Member:
+    """One member on its way through its epochs, from the start or from its checkpoint."""
 
-    while (
-        len(progress.history) < plan.schedule.epochs
-        and not progress.stopped_by
-        and not job.halt.is_set()
-    ):
-        epoch = len(progress.history)
-        result = loop(epoch_order(fold.train, seed, epoch))
+    def __init__(self, job: Job, index: int, fold: Fold) -> None:
+        self._job, self._index, self._fold = job, index, fold
+        self._seed = job.plan.members[index].seed
+        self._learner = Learner(job.plan, self._seed)
+        self._loop = Loop(job.plan, job.examples, self._learner, self._seed, fold.validation)
+        self._callbacks = _callbacks(job, index, self._learner.model)
+        path = job.folder and job.folder / CHECKPOINTS / f"member_{index}.npz"
+        self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
+        self._progress = self._checkpoint.restore()
+
+    def train(self) -> TrainedMember | None:
+        """None if the job was halted first."""
+        job, progress = self._job, self._progress
+        limits = [c.seconds for c in job.plan.schedule.callbacks if isinstance(c, TimeLimit)]
+        start = time.monotonic() - progress.seconds
+        for epoch in range(len(progress.history), job.plan.schedule.epochs):
+            if progress.stopped_by or job.halt.is_set():
+                break
+            progress.history.append(self._train_epoch(epoch))
+            progress.seconds = time.monotonic() - start
+            if self._learner.model.stop_training:
+                progress.stopped_by = "early_stopping"
+            elif limits and progress.seconds >= min(limits) * job.time_share:
+                progress.stopped_by = "time_limit"
+            self._checkpoint.save_if_due(progress)
+            job.on_epoch(self._index, progress.history[-1])
+        self._checkpoint.save(progress)
+        return None if job.halt.is_set() else self._finish()
+
+    def _train_epoch(self, epoch: int) -> Epoch:
+        result = self._loop(epoch_order(self._fold.train, self._seed, epoch))
         if not math.isfinite(result.loss + result.validation_loss):
-            raise diverged(plan, job.examples, epoch + 1, result)
-        record = _record(job, fold, epoch + 1, result)
-        logs = {
-            name: worst.get(name, math.nan) if value is None else value
-            for name, value in record.items()
-        }
-        del logs["epoch"]
-        for callback in callbacks:
+            raise diverged(self._job.plan, self._job.examples, epoch + 1, result)
+        record = _record(self._job, self._fold, epoch + 1, result)
+        for callback in self._callbacks:
+            # An undefined score counts as the worst. As NaN, no later score could beat it.
+            worst = {"min": math.inf, "max": -math.inf}.get(getattr(callback, "mode", ""), math.nan)
+            logs = {
+                name: worst if x is None else x for name, x in record.items() if name != "epoch"
+            }
             callback.on_epoch_end(epoch, logs)
-        progress.history.append(record)
-        progress.seconds = time.monotonic() - start
-        if learner.model.stop_training:
-            progress.stopped_by = "early_stopping"
-        elif progress.seconds >= time_limit:
-            progress.stopped_by = "time_limit"
-        if checkpoint:
-            checkpoint.save_if_due(progress)
-        job.on_epoch(index, record)
+        return record
 
-    if checkpoint:
-        checkpoint.save(progress)
-    if job.halt.is_set():
-        return None
-    learner.optimizer.finalize_variable_values(learner.trainable)
-    for callback in callbacks:
-        callback.on_train_end()
-    weights, final = weights_of(learner.layers), loop(np.arange(0))
-    arrays: list[np.ndarray] = [
-        final.validation_outputs,
-        *(array for layer in weights.values() for array in layer),
-    ]
-    if not all(np.isfinite(array).all() for array in arrays):
-        raise diverged(plan, job.examples, len(progress.history), final)
-    kept = [c.best_epoch + 1 for c in callbacks if getattr(c, "best_weights", None) is not None]
-    return TrainedMember(weights, progress, kept[-1] if kept else None, final.validation_outputs)
+    def _finish(self) -> TrainedMember:
+        self._learner.optimizer.finalize_variable_values(self._learner.trainable)
+        for callback in self._callbacks:
+            callback.on_train_end()
+        weights, final = weights_of(self._learner.layers), self._loop(np.arange(0))
+        are_finite = all(np.isfinite(array).all() for layer in weights.values() for array in layer)
+        if not are_finite or not np.isfinite(final.validation_outputs).all():
+            raise diverged(self._job.plan, self._job.examples, len(self._progress.history), final)
+        kept = [c.best_epoch + 1 for c in self._callbacks if getattr(c, "best_weights", None)]
+        return TrainedMember(
+            weights, self._progress, kept[-1] if kept else None, final.validation_outputs
+        )
 
 
 def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks.Callback]:

@@ -1,6 +1,7 @@
 """Finding the header among a sheet's first rows, below any titles."""
 
 import itertools
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -102,30 +103,35 @@ def _after_titles(rows: list[Row], filled: list[int], body: list[Row], measured:
 
 
 def _is_data(row: Row, below: list[Row], measured: set[int]) -> bool:
-    """Whether the first row is like the rest. Years, or 0, 1, 2 and so on, are a header."""
-    cells = [cell for at, cell in enumerate(row) if at in measured and not is_gap(cell)]
-    if not cells or _words_over(measured, row):
-        return False
-    if not below:
-        return all(_is_measure(cell) for cell in row if cell)
-    are_years = all(
-        cell.isdigit() and cell[:2] in ("19", "20") and len(cell) == 4 for cell in cells
+    """Whether the first row is like the rest, so that the file has no header."""
+    own, *others = (
+        [cell for at, cell in enumerate(one) if at in measured and not is_gap(cell)]
+        for one in [row, *below]
     )
-    if len(cells) < 2 or not _rises(row, measured):
-        return not (
-            len(cells) > 1 and all(map(looks_like_date, cells)) and _are_numbers(below[0], measured)
-        )
-    counts_up = cells == [str(number) for number in range(len(row))]
-    return not (are_years or counts_up) and any(_rises(other, measured) for other in below)
+    if not own or _words_over(measured, row):
+        return False
+    if not others:
+        return all(_is_measure(cell) for cell in row if cell)
+    # Numbers can be names too, if they have a pattern that the rows below lack.
+    return not any(
+        is_like(own) and not any(map(is_like, others))
+        for is_like in (_are_years, _are_dates, _count_up)
+    )
 
 
-def _are_numbers(row: Row, measured: set[int]) -> bool:
-    return all(is_number(cell) or is_gap(cell) for at, cell in enumerate(row) if at in measured)
+def _are_years(cells: Row) -> bool:
+    return all(re.fullmatch("(19|20)[0-9][0-9]", cell) for cell in cells)
 
 
-def _rises(row: Row, measured: set[int]) -> bool:
-    parsed = [parse_number(cell) for at, cell in enumerate(row) if at in measured and cell]
-    return all(a is not None and b is not None and a < b for a, b in itertools.pairwise(parsed))
+def _are_dates(cells: Row) -> bool:
+    return all(map(looks_like_date, cells))
+
+
+def _count_up(cells: Row) -> bool:
+    """As pandas's 0, 1, 2 do, or a spectrum's wavelengths."""
+    steps = [b - a for a, b in itertools.pairwise(parse_number(cell) or 0 for cell in cells)]
+    is_plain = cells == [str(number) for number in range(len(cells))]
+    return bool(steps) and min(steps) > 0 and (is_plain or len(steps) >= 6)
 
 
 def _continues_header(row: Row, measured: set[int]) -> bool:

@@ -46,7 +46,8 @@ def _only_member(archive: zipfile.ZipFile, label: str) -> zipfile.ZipInfo:
     files = [m for m in archive.infolist() if not m.is_dir() and Path(m.filename).name[0] != "."]
     if len(files) != 1:
         raise errors.UNREADABLE.error(
-            f"{label} should hold one file, but holds {listed(m.filename for m in files) or 'none'}",
+            f"{label} should hold one file, but holds "
+            f"{listed(m.filename for m in files) or 'none'}",
             "unpack it, and give the table's own path",
             ("data",),
         )

@@ -1,7 +1,11 @@
 """xlsx, xls and ods workbooks."""
 
+import fnmatch
+import functools
 import itertools
+import re
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -17,24 +21,22 @@ from specnet.diagnostics.wording import listed, quoted, suggestion
 from specnet.spec import limits
 from specnet.spec.data import Reading
 
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"')
+
 
 def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_expansion(path, label, sum(member.file_size for member in archive.infolist()))
     try:
+        if zipfile.is_zipfile(path):
+            _check_archive(path, label)
         with path.open("rb") as file:
             book = python_calamine.CalamineWorkbook.from_filelike(file)
         name, others = _sheet_name(book, reading.sheet, label)
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    except python_calamine.CalamineError as error:
+    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise errors.UNREADABLE.error(
             f"cannot read {label} as a workbook: {error}", "save it again, or as CSV", ("data",)
         ) from None
-    if (sheet.total_height + 1) * (sheet.total_width + 1) > limits.WORKBOOK_CELLS:
-        raise errors.TOO_LARGE.error(
-            f"{label} spans more than {limits.WORKBOOK_CELLS:,} cells", "save it as CSV", ("data",)
-        )
+    _check_span(sheet.total_height + 1, sheet.total_width + 1, label)
     skip = reading.skip_rows or 0
     rows = sheet.to_python(skip_empty_area=False)[skip:]
     first_used = sheet.start[1] if sheet.start else 0
@@ -61,6 +63,27 @@ def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
     )
     batches = data_rows([batch], found.notices, label)
     return Cells(label, found.names, batches, len(body), detected, found.notices, found.unnamed)
+
+
+def _check_archive(path: Path, label: str) -> None:
+    """A sheet is loaded as a full grid, so one cell in its far corner would exhaust the memory."""
+    with zipfile.ZipFile(path) as archive:
+        check_expansion(path, label, sum(member.file_size for member in archive.infolist()))
+        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+            with archive.open(name) as sheet:
+                if corner := _LAST_CELL.search(sheet.read(4096)):
+                    columns = functools.reduce(lambda n, letter: n * 26 + letter - 64, corner[1], 0)
+                    _check_span(int(corner[2]), columns, label)
+
+
+def _check_span(rows: int, columns: int, label: str) -> None:
+    if rows * columns > limits.WORKBOOK_CELLS:
+        raise errors.TOO_LARGE.error(
+            f"{label} spans {rows:,} rows and {columns:,} columns, and the limit is "
+            f"{limits.WORKBOOK_CELLS:,} cells",
+            "delete any stray cells beyond the table, or save it as CSV",
+            ("data",),
+        )
 
 
 def _sheet_name(

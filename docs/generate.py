@@ -1,0 +1,182 @@
+"""Writes the reference pages from the code. With --check, fails if any is out of date."""
+
+import json
+import sys
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from specnet.cli import specnet
+from specnet.lint.running import all_rules
+from specnet.spec import (
+    columns,
+    data,
+    layers,
+    losses,
+    model,
+    optimizers,
+    root,
+    schedules,
+    train,
+    weights,
+)
+from specnet.spec.base import Choice
+from specnet.spec.metrics import SUITED
+
+NOTE = "<!-- Written by docs/generate.py. Run `make docs` in place of editing it. -->"
+TABLES = {
+    "Top level": root.Spec,
+    "`[data]`": data.Data,
+    "An item of `data.files`": data.File,
+    "An entry of `[columns]`": columns.Column,
+    "A column's `keep`": columns.Keep,
+    "`[defaults]`": columns.Defaults,
+    "`[split]`": data.Split,
+    "An entry of `[model.inputs]`": model.Input,
+    "An entry of `[model.outputs]`": model.Output,
+    "`[train]`": train.Train,
+    "`[report]`": root.Reports,
+    "`[lint]`": root.Lint,
+    "`[tune]`": root.Tune,
+    "An entry of `[tune.space]`": root.Dimension,
+}
+CHOICES = {
+    "Models": model.Model,
+    "Encodings": columns.Encoding,
+    "Gap rules": columns.GapRule,
+    "Layers": layers.Layer,
+    "Initialisers": weights.KernelInitializer,
+    "Regularisers": weights.Regularizer,
+    "Losses": losses.Loss,
+    "Optimisers": optimizers.Optimizer,
+    "Learning-rate schedules": schedules.LearningRate,
+    "Callbacks": train.Callback,
+}
+
+
+def default_of(field):
+    if field.is_required():
+        return "required"
+    is_plain = isinstance(field.default, str | int | float)
+    return f"`{json.dumps(field.default)}`" if is_plain else ""
+
+
+def description_of(field):
+    inner = [
+        note.description
+        for member in get_args(field.annotation)
+        for note in get_args(member)
+        if hasattr(note, "description")
+    ]
+    return field.description or next(filter(None, inner), "")
+
+
+def key_table(fields):
+    rows = [
+        f"| `{field.alias or name}` | {default_of(field)} | {description_of(field)} |"
+        for name, field in fields.items()
+    ]
+    return ["| key | default | meaning |", "|---|---|---|", *rows, ""] if rows else []
+
+
+def spec_page():
+    lines = [
+        "# Spec reference",
+        "",
+        "Every key. [The spec](spec.md) explains how they work together.",
+        "",
+    ]
+    for title, section in TABLES.items():
+        lines += [f"## {title}", "", *key_table(section.model_fields)]
+    for title, annotated in CHOICES.items():
+        kinds = [
+            kind
+            for kind in get_args(get_args(annotated)[0])
+            if isinstance(kind, type) and issubclass(kind, Choice)
+        ]
+        shared = {
+            name: field
+            for name, field in kinds[0].model_fields.items()
+            if name != "type"
+            and all(
+                name in kind.model_fields and kind.model_fields[name].default == field.default
+                for kind in kinds
+            )
+        }
+        lines += [
+            f"## {title}",
+            "",
+            *(["Each of them takes:", "", *key_table(shared)] if shared else []),
+        ]
+        for kind in kinds:
+            own = {
+                name: field
+                for name, field in kind.model_fields.items()
+                if name not in ("type", *shared)
+            }
+            names = " or ".join(f"`{name}`" for name in kind.names())
+            lines += [
+                f"**{names}**{f': {kind.__doc__}' if kind.__doc__ else ''}",
+                "",
+                *key_table(own),
+            ]
+    lines += [
+        "## Activations",
+        "",
+        ", ".join(f"`{name}`" for name in get_args(layers.ActivationName)),
+        "",
+        "## Metrics",
+        "",
+    ]
+    return lines + [
+        f"- For a {kind}: {', '.join(f'`{name}`' for name in names)}"
+        for kind, names in SUITED.items()
+    ]
+
+
+def commands_page():
+    lines = [
+        "# Command reference",
+        "",
+        "[Runs and results](runs.md) has the exit codes and the keys of `--json`.",
+    ]
+    parent = click.Context(specnet, info_name="specnet", terminal_width=96)
+    for name, command in specnet.commands.items():
+        lines += [
+            "",
+            f"## {name}",
+            "",
+            "```text",
+            command.get_help(click.Context(command, parent, name)),
+            "```",
+        ]
+    return lines
+
+
+def rules_page():
+    lines = [
+        "# Rules",
+        "",
+        "`specnet validate` and `specnet train` report these, and `specnet rule CODE` prints "
+        "one. A code never changes its meaning. "
+        "Errors stop the command. Warnings (W) stop it only under `validate --strict`, and "
+        "`[lint]` can `ignore` them by code or name.",
+    ]
+    return lines + [
+        line for rule in all_rules() for line in ("", f"## {rule.code} {rule.name}", "", rule.text)
+    ]
+
+
+def main():
+    pages = {"spec-reference.md": spec_page, "commands.md": commands_page, "rules.md": rules_page}
+    for name, page in pages.items():
+        path, text = Path(__file__).with_name(name), "\n".join([NOTE, "", *page()]) + "\n"
+        if "--check" not in sys.argv:
+            path.write_text(text, encoding="utf-8")
+        elif path.read_text(encoding="utf-8") != text:
+            sys.exit(f"docs/{name} is out of date: run `make docs`")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Telling a file's format, by its first bytes and then by its name."""
+
+import re
+from pathlib import Path
+
+from specnet.data.formats import columnar, packed
+from specnet.data.table import Cells, Decimal
+from specnet.spec.data import WHITESPACE, Reading
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+
+
+def read_file(
+    path: Path,
+    name: str,
+    label: str,
+    reading: Reading,
+    scratch: Path,
+    likely_decimal: Decimal | None,
+) -> Cells:
+    """Each reader is imported only when its format is met."""
+    with path.open("rb") as file:
+        start = file.read(2048)
+    is_zip = start.startswith(b"PK\x03\x04")
+    is_workbook = start.startswith(b"\xd0\xcf\x11\xe0") or (
+        is_zip and (name.lower().endswith(_WORKBOOKS) or re.search(rb"_rels/|xl/|\]\.xml", start))
+    )
+    if is_workbook:
+        from specnet.data.formats.workbook import read_workbook
+
+        return read_workbook(path, label, reading)
+    if (is_zip or start.startswith(b"\x1f\x8b")) and path != scratch / "unpacked":
+        name = packed.unpack(path, label, scratch / "unpacked") or name.removesuffix(".gz")
+        return read_file(scratch / "unpacked", name, label, reading, scratch, likely_decimal)
+    if start.startswith(b"PAR1\x15") or name.lower().endswith(".parquet"):
+        return columnar.read_parquet(path, label)
+    if start.startswith(b"ARROW1\0"):
+        return columnar.read_feather(path, label)
+    if name.lower().endswith(_JSON) or re.match(rb'\s*(\[\s*)?\{\s*"', start):
+        from specnet.data.formats.records import read_json
+
+        return read_json(path, label)
+    from specnet.data.formats.delimited import read_delimited
+
+    if name.lower().endswith(".data") and b"," not in start and reading.separator is None:
+        reading = reading.model_copy(update={"separator": WHITESPACE})
+    return read_delimited(path, label, reading, scratch, likely_decimal)

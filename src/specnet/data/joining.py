@@ -1,0 +1,60 @@
+"""Joining files end to end, each with its constant columns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from specnet.data.levels import text_of
+from specnet.data.names import Names
+from specnet.data.table import Batch, Cells
+from specnet.diagnostics import Key, errors
+from specnet.diagnostics.wording import listed
+
+
+def with_constants(cells: Cells, constants: Mapping[str, Any], at: Key) -> Cells:
+    if taken := [name for name in constants if name in cells.names]:
+        raise errors.COLUMN_MISMATCH.error(
+            f"{cells.label} already has {listed(taken)}", "add it by another name", (*at, "add")
+        )
+
+    def extended(batch: Batch) -> Batch:
+        added = [pa.repeat(text_of(value), len(batch)) for value in constants.values()]
+        return replace(batch, arrays=[*batch.arrays, *added])
+
+    return replace(cells, names=[*cells.names, *constants], batches=map(extended, cells.batches))
+
+
+def joined(parts: list[Cells]) -> Cells:
+    first = parts[0]
+    orders = [_order_like(first, part) for part in parts]
+    notices: list[str] = []
+
+    def batches() -> Iterator[Batch]:
+        for part, order in zip(parts, orders, strict=True):
+            for batch in part.batches:
+                yield replace(batch, arrays=[batch.arrays[at] for at in order])
+            notices.extend(part.notices)
+
+    rows = sum(part.estimated_rows for part in parts)
+    return Cells(
+        f"the {len(parts)} files", first.names, batches(), rows, {}, notices, first.unnamed
+    )
+
+
+def _order_like(first: Cells, part: Cells) -> list[int]:
+    """Where each of the first file's columns stands in another file."""
+    if part.names == first.names:
+        return list(range(len(first.names)))
+    names = Names(part.names)
+    found = [names.find(name) for name in first.names]
+    odd = [name for name, match in zip(first.names, found, strict=True) if match is None]
+    odd += [name for name in part.names if name not in found or names.is_repeated(name)]
+    if odd:
+        raise errors.COLUMN_MISMATCH.error(
+            f"{first.label} and {part.label} do not both have {listed(odd)}",
+            "files to join need the same columns; `add` supplies a constant one",
+            ("data",),
+        )
+    return [part.names.index(str(name)) for name in found]
