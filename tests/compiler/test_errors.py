@@ -147,6 +147,12 @@ def test_an_unusable_table_is_refused(code, frame):
     assert code in codes(price_spec(), frame)
 
 
+def test_an_id_cannot_have_a_predictions_name():
+    assert codes(price_spec({"price_pred": {"role": "id"}}), houses().assign(price_pred=1)) == [
+        "S009"
+    ]
+
+
 def test_faults_in_ignored_columns_do_not_matter():
     frame = pd.concat([houses(), houses().sold], axis=1).assign(
         odd=["1", "2", "3", "x", *range(196)]

@@ -100,7 +100,7 @@ RESAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "trailing separator on rows only": CLEAN.replace("\n", ",\n").replace("sold,", "sold"),
     "decomposed accents": CLEAN.replace("á", "a\u0301"),
-    "total row": CLEAN + "Total,3210.5,99,,,8702.5,\n",
+    "total row": CLEAN + f"Total,,{FRAME.rooms.sum()},,,{FRAME.price.sum():.0f},\n",
     "full-width characters": CLEAN.replace("Bath", "Ｂａｔｈ", 1).replace(",3,", ",３,", 1),
     "gap marker": FRAME.to_csv(index=False, na_rep="#N/A"),
     "day first": DATED.to_csv(index=False, date_format="%d/%m/%Y"),
@@ -132,6 +132,20 @@ def test_skipped_titles_are_announced():
     table = table_of(RESAVED["title rows"])
     assert table.detected["skip_rows"] == 4
     assert "2 title rows" in table.notices[0]
+
+
+def test_a_row_called_total_stays_unless_it_adds_up():
+    assert table_of("team,wins\nAjax,3\nLyon,4\nTotal,2\n").row_count == 3
+
+
+def test_a_lone_columns_blanks_are_gaps():
+    np.testing.assert_array_equal(
+        table_of('a\n1\n\n2\n""\n3\n\n')["a"].values, [1, np.nan, 2, np.nan, 3]
+    )
+
+
+def test_durations_are_seconds():
+    assert list(read(pd.DataFrame({"a": pd.to_timedelta([1, 2], "h")}))["a"].values) == [3600, 7200]
 
 
 def test_a_file_without_a_header_loses_no_row():

@@ -54,6 +54,11 @@ SUSPECT = {
     "few values": ("W013", price_spec(), H.assign(price=RANDOM.integers(1, 6, 200))),
     "rate": ("W014", price_spec(train={"optimizer": {"learning_rate": 1.0}}), H),
     "no test rows": ("W015", price_spec(split={"test": 0}), H),
+    "misspelt keep": (
+        "W017",
+        price_spec({"town": {"keep": {"values": ["Ayr", "Bath", "cork"]}}}),
+        H,
+    ),
     "case": ("W016", price_spec(), H.assign(town=["bath", *H.town[1:]])),
 }
 

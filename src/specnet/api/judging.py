@@ -135,9 +135,9 @@ class Judge:
             )
             if target.levels:
                 row[f"{target.name}_pred"] = target.levels[judged.chosen[at]]
-                row[f"{target.name}_prob"] = float(judged.estimate[at, judged.chosen[at]])
+                row[f"{target.name}_prob"] = round(float(judged.estimate[at, judged.chosen[at]]), 4)
             else:
                 row[f"{target.name}_pred"] = float(judged.estimate[at, 0])
-                row[f"{target.name}_error"] = float(judged.errors[at])
+                row[f"{target.name}_error"] = float(f"{judged.errors[at]:.4g}")
             rows.append(row)
         return rows

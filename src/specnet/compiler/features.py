@@ -155,6 +155,9 @@ def _encode_category(name: str, levels: categories.Levels, use: Use) -> Encoded:
         return Encoded(use.input, _slots(name, {"": steps}), (rows, size))
     assert isinstance(encoding, choices.Ordinal)
     order = _order(use)
+    if order and len(set(order)) < len(order):
+        message = "`order` lists a level twice"
+        raise errors.BAD_VALUE.error(message, "list each level once", (*use.key, "order"))
     if order and (absent := sorted(set(levels.names) - set(order))):
         raise errors.BAD_VALUE.error(
             f"`order` leaves out {listed(absent)}, which {quoted(name)} holds",

@@ -89,7 +89,7 @@ class Division:
         folds = list(self._splitter.folds(fitting, count, _OUTER))[::-1]
         if len(folds) < count:
             raise errors.BAD_SPLIT.error(
-                f"{counted(len(fitting), 'row')} cannot make {count} {self.method} folds",
+                f"a {self.method} split of these rows gives only {len(folds)} of {count} folds",
                 "ask for fewer folds",
                 ("split",),
             )

@@ -70,6 +70,7 @@ def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compil
     problems = Problems()
     with problems.gathering():
         plan = _plan(prepared, [also_follow] if also_follow else [], problems)
+        _check_answer_names(plan, prepared)
         _check_size(plan, len(prepared.parts.fitting))
     problems.raise_any()
     return Compiled(plan, prepared)
@@ -158,6 +159,20 @@ def _check_weights(prepared: Prepared) -> None:
             raise errors.NOTHING_TO_LEARN.error(
                 message, "check it", prepared.entries[column.name].key()
             )
+
+
+def _check_answer_names(plan: Plan, prepared: Prepared) -> None:
+    answers = {
+        f"{target.name}_{ending}"
+        for target in plan.targets
+        for ending in ("pred", "low", "high", *(f"prob_{label}" for label in target.levels))
+    }
+    for name in answers & {*plan.ids, *(t.name for t in plan.targets if t.name.endswith("_pred"))}:
+        raise errors.TWO_ROLES.error(
+            f"{quoted(name)} has the name of a column of predictions",
+            'rename it, or give it role = "ignore"',
+            prepared.entries[name].key(),
+        )
 
 
 def _check_size(plan: Plan, rows: int) -> None:

@@ -91,5 +91,5 @@ def _check_roles(entries: dict[str, Entry]) -> None:
         message = f"{listed(entry.name for entry in weights)} are all weights"
         raise errors.TWO_ROLES.error(message, "keep one weight column", weights[1].key("role"))
     if not any(entry.role == "feature" for entry in entries.values()):
-        help = "list a column under [columns]; if the table has just one, check its `separator`"
+        help = "list one under [columns], or check the table's `separator` and repeated names"
         raise errors.NO_TARGET.error("no column is left as a feature", help, ("columns",))

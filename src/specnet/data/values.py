@@ -149,6 +149,6 @@ def _refuse_two_readings(
         raise errors.AMBIGUOUS.error(
             f"{quoted(stray.text)} in {quoted(name)}, on {stray.place(stray.row)}, could be "
             f"{text_of(readings[0])} or {text_of(readings[1])}",
-            'set decimal = "." or decimal = "," under [data]',
+            'set decimal = "." or "," under [data], or give the command --decimal',
             ("data", "decimal"),
         )

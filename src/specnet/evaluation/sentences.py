@@ -36,7 +36,7 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
     if worse := named("worse", "or"):
         sentences.append(f"It does not beat {worse}, which did better.")
     if unclear := named("unclear", "or"):
-        sentences.append(f"It does not beat {unclear} by more than chance could explain.")
+        sentences.append(f"It does not beat {unclear}: the difference is within the noise.")
     if better := named("better", "and"):
         sentences.append(f"It beats {better}.")
     return " ".join(sentences)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from specnet.compiler.features import written_encoding
+from specnet.data.levels import level_of, text_of
 from specnet.data.table import Column
 from specnet.diagnostics import Key
-from specnet.diagnostics.wording import counted, figure, listed, quoted
+from specnet.diagnostics.wording import counted, figure, listed, quoted, suggestion
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
 from specnet.records.arrays import Floats
@@ -181,6 +182,20 @@ def wide_one_hot(sample: Sample) -> Iterator[Finding]:
                     'use encoding = "embedding", or { type = "one_hot", max_levels = 30 }',
                     key,
                 )
+
+
+@CHECKS.rule("W017")
+def absent_kept_level(sample: Sample) -> Iterator[Finding]:
+    """`keep` lists a level that its column does not have. If that is a misspelling, the rows that
+    were meant are being left out.
+    """
+    table = sample.prepared.table
+    for name, entry in sample.prepared.entries.items():
+        if entry.settings.keep and name in table and (levels := table[name].levels):
+            for value in entry.settings.keep.values or []:
+                if level_of(text_of(value)) not in levels:
+                    message = f"{quoted(name)} has no level {quoted(value)} to keep"
+                    yield Finding(message, suggestion(value, levels), entry.key("keep"))
 
 
 @CHECKS.rule("W016")

@@ -51,7 +51,7 @@ class Axis:
             first, last = math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
             values = [10.0**power for power in range(first, last + 1, (last - first) // 5 + 1)]
             return [(self(value), _tick_label(value, value)) for value in values]
-        rough = max((self.high - self.low) / 5, 1 if self.is_whole else 1e-300)
+        rough = max((self.high - self.low) / 6, 1 if self.is_whole else 1e-300)
         unit = 10.0 ** math.floor(math.log10(rough))
         step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
         counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)[:7]

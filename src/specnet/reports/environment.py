@@ -23,7 +23,7 @@ def cell(value: Any) -> str:
 
 def exact(value: Any) -> str:
     """A value from the table, which should look as it does there."""
-    return f"{value:.8g}" if isinstance(value, float) else cell(value)
+    return f"{value:.7g}" if isinstance(value, float) else cell(value)
 
 
 def formula_lines(formula: Formula) -> list[str]:
@@ -64,7 +64,11 @@ def training_story(report: Report) -> list[str]:
     rise = (min(tail) - lowest) / (abs(lowest) or 1)
     at = losses.index(lowest)
     if rise > _OVERFIT_RISE and (history[-1]["loss"] or 0) < (history[at]["loss"] or 0):
-        advice = "" if training.kept_best else " Add early stopping, or train for fewer epochs."
+        advice = (
+            " The best epoch was kept."
+            if training.kept_best
+            else " Add early stopping, or train for fewer epochs."
+        )
         sign = (
             f"Overfitting: after epoch {at + 1}, validation loss rose by {rise:.0%} while "
             f"training loss fell.{advice}"

@@ -165,6 +165,10 @@ def _fault(key: Key, failures: list[ErrorDetails], known: list[str]) -> _Fault:
     ranges = [failure for failure in failures if failure["type"] not in _EXPECTED]
     wanted = joined(dict.fromkeys(_wanted(failure, key) for failure in ranges or failures), "or")
     help = f"give {wanted}"
+    if isinstance(value, str) and re.fullmatch(r"[-+.0-9]+|true|false", value):
+        help += ", without quotes"
+    elif wanted == "a string" and not isinstance(value, dict | list):
+        help += ", in quotes"
     if key[:1] == ("columns",) and len(key) == 2 and isinstance(value, str):
         help = f"write {{ role = {quoted(value)} }}"
     return _Fault(errors.BAD_VALUE(f"{dotted(key)} cannot be {_shown(value)}", help, key), key)

@@ -101,5 +101,5 @@ class Split(Section):
         if self.by is not None and self.method not in ("group", "time", "column"):
             raise invalid("`by` needs a method", 'add method = "group", "time" or "column"')
         if isinstance(self.test, datetime.date) and (self.method != "time" or self.by is None):
-            raise invalid("a test date needs a split by time", 'add method = "time" and by = "…"')
+            raise invalid("a test date needs a time column", 'use method = "time" with by = "…"')
         return self

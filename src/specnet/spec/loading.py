@@ -73,9 +73,11 @@ def load_spec(source: SpecLike, overrides: Overrides = ()) -> LoadedSpec:
         if "name" not in file.tree:
             tree = {"name": ""} | tree | {"name": _name_from(file.path)}
     found: list[Origin] = list(files)
-    pairs = overrides.items() if isinstance(overrides, Mapping) else map(parse_override, overrides)
-    for dotted_key, value in pairs:
-        text = f"{dotted_key}={value}"
+    if isinstance(overrides, Mapping):
+        given = [(f"{key}={value}", key, value) for key, value in overrides.items()]
+    else:
+        given = [(text, *parse_override(text)) for text in overrides]
+    for text, dotted_key, value in given:
         with _blaming(Override(text, ())):
             tree, key = override(tree, dotted_key, as_tree(value))
             if key == ("extends",):

@@ -27,7 +27,8 @@ _SCORED_TRAINING_ROWS = 20_000
 """Training metrics, like Keras's, come from the batches as they pass; this many of the last."""
 
 _VALIDATION_BATCH = 256
-_KEPT_LOOPS = 16
+_KEPT_LOOPS = 64
+"""TensorFlow never frees compiled code, so compiling a shape again would cost memory too."""
 
 
 @dataclass(frozen=True)

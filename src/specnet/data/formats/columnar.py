@@ -78,6 +78,9 @@ def _from_pandas(series: "pd.Series[Any]") -> pa.Array:
 def _flat(cells: pa.Array) -> pa.Array:
     """Cells of a type that typing knows. The rest, such as lists and decimals, become text."""
     kinds = pa.types
+    if kinds.is_duration(cells.type):
+        micros = cells.cast(pa.duration("us"), safe=False).cast(pa.int64())
+        return pa.array(micros.to_numpy(zero_copy_only=False) / 1e6)
     if kinds.is_float16(cells.type):
         return cells.cast(pa.float32())
     known = (kinds.is_primitive, kinds.is_string, kinds.is_large_string, kinds.is_dictionary)

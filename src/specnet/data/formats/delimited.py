@@ -167,7 +167,7 @@ def _rewritten(text: _Text, scratch: Path) -> _Text:
 
 def _batches(text: _Text, skip: int, width: int) -> Iterator[Batch]:
     def place(start: int, row: int) -> str:
-        lines = (line for line, cells in text.records(skip) if len(cells) == width)
+        lines = (line for line, cells in text.records(skip) if width in (1, len(cells)))
         return f"line {next(itertools.islice(lines, start + row, None))} of {text.label}"
 
     start, is_checked = 0, False
@@ -199,6 +199,7 @@ def _arrow_batches(text: _Text, skip: int, width: int) -> Iterator[pa.RecordBatc
             pyarrow.csv.ParseOptions(
                 delimiter=text.separator,
                 newlines_in_values=True,
+                ignore_empty_lines=width > 1,
                 invalid_row_handler=partial(_skip_if_blank, text.separator),
             ),
             pyarrow.csv.ConvertOptions(
@@ -243,7 +244,8 @@ def _with_decimal(
             each = max(20, _DECIMAL_SAMPLE_CELLS // 10 // len(batch.arrays))
             cells = (cell for array in batch.arrays for cell in _with_marks(array, each))
             # Files with decimal commas are seldom separated by commas, and mostly by semicolons.
-            mark = shown_decimal(cells) or ("." if separator == "," else likely)
+            usual: Decimal | None = "." if likely != "," else None
+            mark = shown_decimal(cells) or (usual if separator == "," else likely)
             if mark and (mark == "," or separator != ","):
                 detected["decimal"] = mark
         marks: tuple[Decimal, ...] = (",", ".") if mark == "," else (".", ",")
