@@ -12,7 +12,7 @@ from specnet.data.numbers import parse_number
 from specnet.data.table import Column, Table
 from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import counted, joined, quoted
-from specnet.records.arrays import Mask, Rows
+from specnet.records.arrays import Mask, Rows, positions
 from specnet.spec.columns import ColumnChoice, Keep, Median, OwnLevel
 from specnet.spec.root import Spec
 
@@ -62,7 +62,7 @@ def select_rows(
             "check the table, and any `keep` and `missing` in the spec",
             ("data",),
         )
-    return np.flatnonzero(used), left_out
+    return positions(used), left_out
 
 
 def refuse_rows(

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from specnet.records.arrays import Floats, Fold, Rows
+from specnet.records.arrays import Floats, Fold, Rows, positions
 
 Method = Literal["random", "stratified", "group", "time", "column"]
 
@@ -52,7 +52,7 @@ class Splitter:
             lost = np.bincount(classes[~held], minlength=classes.max() + 1) == 0
             candidates = np.flatnonzero(lost[classes])
             held[candidates[np.unique(classes[candidates], return_index=True)[1]]] = False
-        return np.flatnonzero(~held), np.flatnonzero(held)
+        return positions(~held), positions(held)
 
     def _lined_up(self, rows: Rows, salt: int) -> tuple[Rows, Rows | None]:
         """An order in which any stretch is a fair part, and where it may be cut if not anywhere."""

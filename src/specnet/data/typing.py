@@ -66,6 +66,8 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
                 chunks.append(as_text(batch.arrays[at]))
             list(pool.map(_add_share, itertools.repeat((builders, batch)), shares))
     columns = [builders.pop(at).finish(places) for at in wanted]
+    head.clear()
+    pa.default_memory_pool().release_unused()
     empty = {c.name for c in columns if c.name in cells.unnamed and not c.observed().size}
     return Table(
         label=cells.label,

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Matrix = NDArray[np.float32]
-Rows = NDArray[np.intp]
+Rows = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
 Weights = dict[str, list[Matrix]]
@@ -41,11 +42,16 @@ class Parts:
         """The rows that some member validates on."""
         return self._union([fold.validation for fold in self.folds])
 
-    def _union(self, positions: list[Rows]) -> Rows:
+    def _union(self, chosen_by_fold: list[Rows]) -> Rows:
         chosen = np.zeros(len(self.fitting), dtype=bool)
-        for some in positions:
+        for some in chosen_by_fold:
             chosen[some] = True
         return self.fitting[chosen]
+
+
+def positions(chosen: Mask) -> Rows:
+    """Where a mask is true. Several such lists of all rows stay in memory, so they are narrow."""
+    return np.flatnonzero(chosen).astype(np.int32)
 
 
 def thinned(rows: Rows, most: int) -> Rows:

@@ -21,7 +21,7 @@ class Examples:
 
     inputs: tf.Tensor
     answers: tf.Tensor
-    """What the outputs should give, then each output's weight in training, then the row's own."""
+    """What the outputs should give. With any weights, then each output's and the row's own."""
     truths: dict[str, Floats]
     weights: Floats
     heads: list[Head]
@@ -39,7 +39,8 @@ def encode_examples(compiled: Compiled) -> Examples:
     outputs, truths = plan.network.outputs, compiled.truths(rows)
     units = plan.network.output_width
     inputs = _aligned(capacity(len(rows)), encoder.width)
-    answers = _aligned(len(inputs), units + len(outputs) + 1)
+    is_weighted = plan.weight or plan.schedule.class_weights
+    answers = _aligned(len(inputs), units + len(outputs) + 1 if is_weighted else units)
     weights = (
         compiled.prepared.table[plan.weight].values[rows]
         if plan.weight

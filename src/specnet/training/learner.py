@@ -84,6 +84,8 @@ class Learner:
         spans, units = network.output_spans, network.output_width
         for at, (output, loss) in enumerate(zip(network.outputs, self._losses, strict=True)):
             by_row = loss.call(batch.answers[:, spans[output.node]], values[output.node])
-            weights = batch.answers[:, units + at if is_training else -1] * batch.real
+            weights = batch.real
+            if batch.answers.shape[1] > units:
+                weights *= batch.answers[:, units + at if is_training else -1]
             penalties.append(output.loss_weight * tf.reduce_sum(by_row * weights) / batch.count)
         return tf.add_n(penalties), tf.concat([values[name] for name in spans], axis=1)
