@@ -26,7 +26,8 @@ PLAIN_NETWORK = NETWORK.replace('shop = { encoding = "embedding" }', "")
 
 def run(options):
     results = {}
-    for at, (shape, (rows, numbers, levels)) in enumerate(SHAPES.items()):
+    for at, shape in enumerate(options.shapes):
+        rows, numbers, levels = SHAPES[shape]
         table, run = write_table(f"{at}.csv", rows, numbers, levels), f"run{at}"
         spec = write_spec(f"spec{at}.toml", table, NETWORK if levels else PLAIN_NETWORK)
         commands = {

@@ -151,7 +151,8 @@ def _encode_category(name: str, levels: categories.Levels, use: Use) -> Encoded:
         return Encoded(use.input, _slots(name, categories.fit_one_hot(encoding, levels)))
     if isinstance(encoding, choices.Embedded):
         steps, rows = categories.fit_embedding(encoding, levels)
-        size = encoding.size or min(32, round(1.6 * rows**0.56))
+        # Every step updates the whole table, so a very tall one is kept narrow.
+        size = encoding.size or min(round(1.6 * rows**0.56), 32, max(4, 2**19 // rows))
         return Encoded(use.input, _slots(name, {"": steps}), (rows, size))
     assert isinstance(encoding, choices.Ordinal)
     order = _order(use)

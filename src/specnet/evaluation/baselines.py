@@ -14,7 +14,7 @@ _MOST_ROWS, _FEWEST_ROWS = 100_000, 2_000
 _CELL_BUDGET = 10_000_000
 """Rows times inputs times classes, which keeps the baselines to seconds on any table."""
 
-_MOST_TREES = 1_000
+_MOST_TREES, _MOST_BINS = 1_000, 30_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ def estimates(task: Task) -> dict[str, Floats]:
         "early_stopping": False,
         "random_state": 0,
     }
+    # Each split scans every bin of every input.
+    boosting["max_bins"] = min(max(_MOST_BINS // task.inputs.shape[1], 16), 255)
     # With its default of 20 rows a leaf, a small table would give no split at all.
     boosting["min_samples_leaf"] = min(20, max(1, len(task.truth) // 10))
     if not task.classes:
