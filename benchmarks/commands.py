@@ -4,9 +4,11 @@ import json
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.csv
 from common import (
     AUTO_MPG,
     SPECNET,
@@ -88,12 +90,10 @@ def reading():
         return time.perf_counter() - start
 
     path = write_table("million.csv", 1_000_000, 12, levels=50)
-    rounds = [(seconds(ours), seconds(lambda: pd.read_csv(path))) for _ in range(5)]
-    show(
-        "read and type a million rows",
-        *map(statistics.median, zip(*rounds, strict=True)),
-        "pandas.read_csv",
-    )
+    for name, reader in {"pandas.read_csv": pd.read_csv, "Arrow": pyarrow.csv.read_csv}.items():
+        rounds = [(seconds(ours), seconds(partial(reader, path))) for _ in range(7)]
+        medians = map(statistics.median, zip(*rounds, strict=True))
+        show("read and type a million rows", *medians, name)
 
 
 def ludwig(command):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,7 @@ _DRESSED = re.compile(
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
+_SHAPE = str.maketrans("23456789", "1" * 8)
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xA0: 0x20, 0x3000: 0x20}
 
 
@@ -102,10 +104,11 @@ def distinct(cells: pa.Array) -> tuple[list[str], Rows]:
 
 def shown_decimal(cells: Iterable[str]) -> Decimal | None:
     """The decimal mark of most of the cells that can be read in only one way."""
-    lead = 0
-    for text in cells:
-        if "." in text or "," in text:
-            lead += (parse_number(text, ",") is None) - (parse_number(text, ".") is None)
+    shapes = Counter(text.translate(_SHAPE) for text in cells if "." in text or "," in text)
+    lead = sum(
+        count * ((parse_number(shape, ",") is None) - (parse_number(shape, ".") is None))
+        for shape, count in shapes.items()
+    )
     return None if lead == 0 else "." if lead > 0 else ","
 
 

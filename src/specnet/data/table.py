@@ -68,11 +68,15 @@ class Column:
     def level_counts(self, rows: Rows | slice = slice(None)) -> Rows:
         return np.bincount(self.observed(rows).astype(np.intp), minlength=len(self.levels))
 
+    def codes(self, rows: Rows | slice = slice(None)) -> Rows:
+        """The rows' positions in `levels`, with -1 for a gap."""
+        return np.fmax(self.values[rows], -1).astype(np.intp)
+
     def codes_in(self, levels: Sequence[str], rows: Rows | slice, absent: float) -> Floats:
         """The rows' positions in another list of levels."""
         position = {level: code for code, level in enumerate(levels)}
         codes = np.array([*(position.get(level, absent) for level in self.levels), np.nan])
-        return codes[np.nan_to_num(self.values[rows], nan=-1).astype(np.intp)]
+        return codes[self.codes(rows)]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -25,6 +25,9 @@ SAMPLE_ROWS = 20_000
 
 _SAMPLE_CELLS = 5_000_000
 _KEPT_STRAYS = 1000
+_SHARES_PER_CORE = 6
+"""Of a batch's columns, so that the core which reads the next batch can take up some afterwards."""
+
 _BYTES_PER_CELL = 12
 """A float64 in the table, and a float32 once encoded."""
 
@@ -50,17 +53,19 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
         ("data",),
     )
     sample_rows = min(SAMPLE_ROWS, _SAMPLE_CELLS // len(cells.names))
-    head = _first_batches(cells.batches, sample_rows)
     verbatim: dict[int, list[pa.Array]] = {
         at: [] for at, request in enumerate(requests) if request.verbatim
     }
     places = _Places()
-    builders = {at: _Builder(cells.names[at], requests[at]) for at in wanted}
+    builders = {at: _Builder(cells.names[at], requests[at], cells.estimated_rows) for at in wanted}
     # Arrow lets go of the interpreter's lock, so columns are typed side by side.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        batches = _read_ahead(cells.batches, pool)
+        head = _first_batches(batches, sample_rows)
         list(pool.map(lambda at: builders[at].decide(head, at, sample_rows), wanted))
-        shares = [wanted[start :: pa.cpu_count()] for start in range(pa.cpu_count())]
-        for batch in itertools.chain(head, cells.batches):
+        count = pa.cpu_count() * _SHARES_PER_CORE
+        shares = [wanted[start::count] for start in range(count)]
+        for batch in itertools.chain(head, batches):
             places.add(batch)
             for at, chunks in verbatim.items():
                 chunks.append(as_text(batch.arrays[at]))
@@ -89,6 +94,13 @@ def as_category(column: Column) -> Column:
     different = np.unique(column.observed())
     codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
     return replace(column, type="category", values=codes, levels=tuple(map(text_of, different)))
+
+
+def _read_ahead(batches: Iterator[Batch], pool: Executor) -> Iterator[Batch]:
+    coming = pool.submit(next, batches, None)
+    while (batch := coming.result()) is not None:
+        coming = pool.submit(next, batches, None)
+        yield batch
 
 
 def _first_batches(batches: Iterator[Batch], rows: int) -> list[Batch]:
@@ -125,10 +137,11 @@ class _Places:
 class _Builder:
     """Gathers one column. Numbers and ISO dates are parsed as they come, other text at the end."""
 
-    def __init__(self, name: str, request: Request) -> None:
+    def __init__(self, name: str, request: Request, likely_rows: int) -> None:
         self._name, self._request = name, request
         self._type = request.type or ("date" if request.format else None)
-        self._values = bytearray()  # It grows in place, where joining arrays would need a copy.
+        # It is resized in place, where joining arrays would need a copy.
+        self._values, self._count = np.empty(likely_rows * 9 // 8), 0
         self._codes: dict[str, int] = {}
         self._strays: list[Stray] = []
         self._stray_count = 0
@@ -172,17 +185,23 @@ class _Builder:
             room = _KEPT_STRAYS - len(self._strays)
             self._strays += values.strays_in(cells, strays, batch.place, room)
             self._stray_count += int(strays.sum())
-        self._values += np.ascontiguousarray(parsed).data
+        start, self._count = self._count, self._count + len(parsed)
+        if self._count > len(self._values):
+            self._values.resize(self._count, refcheck=False)
+        self._values[start : self._count] = parsed
 
     def _coded(self, cells: pa.Array, batch: Batch) -> Floats:
         texts, positions = numbers.distinct(as_text(cells))
         gaps, codes = self._request.markers.texts, self._codes
-        levels = [level_of(text, batch.decimals[0]) for text in texts]
-        coded = [codes.setdefault(x, len(codes)) if x and x not in gaps else np.nan for x in levels]
-        return np.array(coded, dtype=float)[positions]
+        coded = np.array(list(map(codes.get, texts)), dtype=float)
+        for at in np.flatnonzero(np.isnan(coded)).tolist():
+            if (level := level_of(texts[at], batch.decimals[0])) and level not in gaps:
+                coded[at] = codes.setdefault(level, len(codes))
+        return coded.take(positions)
 
     def finish(self, place: Place) -> Column:
-        column = Column(self._name, self._type or "number", np.frombuffer(self._values))
+        self._values.resize(self._count, refcheck=False)
+        column = Column(self._name, self._type or "number", self._values)
         if column.type == "category":
             unsorted = replace(column, levels=tuple(self._codes))
             levels = tuple(in_order(self._codes))
@@ -197,7 +216,7 @@ class _Builder:
         texts, given = list(self._codes), self._request.format
         formats = [given] if given else dates.best_formats(texts, compact=True) or [dates.ISO]
         seconds, failed = dates.parse_dates(texts, formats[0])
-        codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+        codes = column.codes()
         rows = np.flatnonzero(np.isin(codes, failed))
         self._strays = [
             Stray(place, row, texts[codes[row]]) for row in rows[:_KEPT_STRAYS].tolist()
