@@ -2,6 +2,7 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +13,11 @@ import pytest
 from helpers import dense, houses, invoke, invoke_json, price_spec, saved, stack, weights_of
 
 import specnet
-from specnet.api.observer import Observer
+from specnet.api.front import compile_spec
+from specnet.api.observer import Observer, Silent
+from specnet.search.trials import Attempt, run_trial
+from specnet.search.workers import open_workers
+from specnet.spec.loading import load_spec
 
 RATE = "train.optimizer.learning_rate"
 
@@ -101,6 +106,17 @@ def test_an_interrupted_search_goes_on_as_if_unbroken():
         resumed = specnet.tune(tuned(), houses())
     assert len(list(Path("runs/model").iterdir())) == 1
     assert resumed.findings.search.trials == specnet.tune(tuned(), houses()).findings.search.trials
+
+
+def test_an_interrupt_stops_a_trial_that_is_still_training():
+    front = compile_spec(load_spec(price_spec()), houses(), Silent())
+    threads = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt), open_workers(run_trial, front, 1, None) as workers:
+        workers.start(0, Attempt({"train.epochs": 1}, []))
+        workers.start(1, Attempt({"train.epochs": 1_000_000}, []))
+        workers.next_result()
+        raise KeyboardInterrupt
+    assert set(threading.enumerate()) <= threads
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def cross_validate(
             compile_plan(prepared.within(fold))  # Any fault shows before TensorFlow loads.
         if output is not None:
             folders.require_free(Path(output))
-        with open_workers(_run_fold, Shared.of(front), jobs, cluster) as workers:
+        with open_workers(_run_fold, front, jobs, cluster) as workers:
             while waiting or workers.running:
                 observer.progress("Cross-validating", len(results), folds)
                 while waiting and workers.has_room:
@@ -82,7 +82,8 @@ def cross_validate(
 
 def _run_fold(shared: Shared, fold: Fold) -> tuple[dict[str, Scores], pa.RecordBatch]:
     prepared = prepare_or_raise(load_spec(shared.tree).spec, shared.table).within(fold)
-    model, rows = fit_model(compile_plan(prepared)), prepared.parts.test
+    model = fit_model(compile_plan(prepared), on_epoch=lambda *_: shared.stop_if_halted())
+    rows = prepared.parts.test
     outputs = model.outputs(rows)
     return model.scores(rows, outputs), as_batch(model.prediction_columns(rows, outputs))
 

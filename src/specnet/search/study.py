@@ -22,7 +22,7 @@ from specnet.spec.root import Dimension
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 _TRIALS_BEFORE_PRUNING = 5
-_RESULT = "result"
+_RESULT, _BARS = "result", "bars"
 
 
 class _AlreadyLocked(journal.JournalFileOpenLock):
@@ -60,15 +60,16 @@ class Study:
         """The next trial: first any that an interruption cut short, then new ones."""
         while self._interrupted:
             trial = self._interrupted.pop(0)
-            if trial.params.keys() == self._space.keys():
-                return trial.number, Attempt(self._settings(trial.params), self._bars())
+            if _BARS in trial.user_attrs:
+                return trial.number, Attempt(self._settings(trial.params), trial.user_attrs[_BARS])
         # Seeded by the trial's number, so a search goes on just as it would have without a break.
         count = len(self._study.get_trials(deepcopy=False))
         self._study.sampler = optuna.samplers.TPESampler(
             seed=(self._seed * 1_000_003 + count) % 2**32
         )
         fresh = self._study.ask(self._distributions)
-        return fresh.number, Attempt(self._settings(fresh.params), self._bars())
+        fresh.set_user_attr(_BARS, bars := self._bars())
+        return fresh.number, Attempt(self._settings(fresh.params), bars)
 
     def tell(self, number: int, result: Result) -> None:
         self._study.set_user_attr(f"{_RESULT} {number}", vars(result))

@@ -57,6 +57,7 @@ def _run(shared: Shared, attempt: Attempt) -> Result:
 
     def on_epoch(member: int, record: Epoch) -> None:
         nonlocal lowest
+        shared.stop_if_halted()
         if member == 0 and (value := record[VALIDATION + score.name]) is not None:
             lowest = min(lowest, sign * value)
             while len(errors) < len(due) and (record["epoch"] or 0) >= due[len(errors)]:

@@ -20,7 +20,7 @@ from specnet.records.report import Search
 from specnet.runs import folders, layout
 from specnet.runs.start import Start
 from specnet.search.trials import run_trial
-from specnet.search.workers import Shared, open_workers
+from specnet.search.workers import open_workers
 from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written
@@ -108,7 +108,7 @@ def _search(
     if done:
         observer.notice(f"going on from {counted(done, 'finished trial')}")
     detail = ""
-    with open_workers(run_trial, Shared.of(front), jobs, cluster) as workers:
+    with open_workers(run_trial, front, jobs, cluster) as workers:
         while done < trials:
             observer.progress("Searching", done, trials, detail)
             while done + workers.running < trials and workers.has_room:

@@ -1,8 +1,9 @@
-"""Where folds and trials run: in this process, in local processes, or on a Dask cluster."""
+"""Where folds and trials run: on threads, in local processes, or on a Dask cluster."""
 
+import threading
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -19,6 +20,11 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_THREADS = 2
+"""A small fit keeps one core busy. More threads would mostly wait for the interpreter's lock."""
+
+_SMALL_FIT = 10_000_000
+"""Encoded cells and parameters. Larger fits run one at a time, to spare memory."""
 
 
 @dataclass(frozen=True)
@@ -27,11 +33,17 @@ class Shared:
 
     tree: Tree
     table: Table
+    halt: threading.Event | None = None
+    """A thread cannot be killed, so it is asked to stop."""
 
     @classmethod
     def of(cls, front: Front) -> "Shared":
         tree = {key: value for key, value in front.loaded.tree.items() if key != "data"}
         return cls(tree, replace(front.compiled.prepared.table, place=_row_place))
+
+    def stop_if_halted(self) -> None:
+        if self.halt and self.halt.is_set():
+            raise futures.CancelledError
 
 
 def _row_place(row: int) -> str:
@@ -74,26 +86,38 @@ class Workers(Generic[Result]):
             ) from error
 
 
-@contextmanager
 def open_workers(
-    task: Callable[[Shared, Any], Result], shared: Shared, jobs: int, cluster: str | None
-) -> Iterator[Workers[Result]]:
+    task: Callable[[Shared, Any], Result], front: Front, jobs: int, cluster: str | None
+) -> AbstractContextManager[Workers[Result]]:
     if cluster is not None and jobs != 1:
         raise errors.WORKERS_FAILED.error("jobs and a cluster were both asked for", "choose one")
+    shared, plan = Shared.of(front), front.compiled.plan
     if cluster is not None:
-        with _on_cluster(task, shared, cluster) as workers:
-            yield workers
-    elif jobs > 1:
-        with _in_processes(task, shared, jobs) as workers:
-            yield workers
-    else:
+        return _on_cluster(task, shared, cluster)
+    if jobs > 1:
+        return _in_processes(task, shared, jobs)
+    size = shared.table.row_count * len(plan.network.slots) + plan.parameters
+    return _on_threads(task, shared, _THREADS if size <= _SMALL_FIT else 1)
 
-        def run_now(argument: Any) -> futures.Future[Result]:
-            future = futures.Future[Result]()
-            future.set_result(task(shared, argument))
-            return future
 
-        yield Workers(run_now, set, lambda: 1)
+@contextmanager
+def _on_threads(
+    task: Callable[[Shared, Any], Result], shared: Shared, threads: int
+) -> Iterator[Workers[Result]]:
+    """Results come back in the order of starting, so that a search repeats exactly."""
+    # Loading TensorFlow swaps the environment and standard error, so no thread may run beside it.
+    import specnet.training.backend  # noqa: F401
+
+    halt = threading.Event()
+    with futures.ThreadPoolExecutor(threads) as pool:
+        try:
+            yield Workers(
+                partial(pool.submit, task, replace(shared, halt=halt)),
+                lambda running: futures.wait(running[:1]).done,
+                lambda: threads,
+            )
+        finally:
+            halt.set()
 
 
 _given: list[Shared] = []
