@@ -33,12 +33,12 @@ def tuned(trials=6, **more):
 
 
 class AfterTrials(Observer):
-    def __init__(self, count, action):
-        self.count, self.action = count, action
+    def __init__(self, actions):
+        self.actions = actions
 
     def progress(self, task, done=0, total=None, detail=""):
-        if task == "Searching" and done == self.count:
-            self.action()
+        if task == "Searching" and done in self.actions:
+            self.actions[done]()
 
 
 def test_cv_predicts_each_non_test_row_once_and_its_summary_is_the_arithmetic(tmp_path, run):
@@ -101,7 +101,7 @@ def test_an_interrupted_search_goes_on_as_if_unbroken():
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        specnet.tune(tuned(), houses(), observer=AfterTrials(3, interrupt))
+        specnet.tune(tuned(), houses(), observer=AfterTrials({3: interrupt}))
     with pytest.warns(specnet.SpecnetWarning, match="going on from 3 finished trials"):
         resumed = specnet.tune(tuned(), houses())
     assert len(list(Path("runs/model").iterdir())) == 1
@@ -128,30 +128,31 @@ def cluster(tmp_path):
         [sys.executable, "-m", "dask"],
         ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
     )
-    commands = [[*dask, "scheduler", "--host", address, *local]]
-    commands += [
-        [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *local]
-    ] * 2
     with ExitStack() as stack:
-        processes = [
-            stack.enter_context(subprocess.Popen(one, stderr=subprocess.DEVNULL))
-            for one in commands
-        ]
-        for process in processes:
+
+        def start(*words):
+            command = [*dask, *words, *local]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
+            return process
+
+        def start_worker():
+            return start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
+
+        start("scheduler", "--host", address)
+        workers = [start_worker(), start_worker()]
         import distributed
 
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield address, processes[1:]
+        yield address, workers, start_worker
 
 
-def test_a_cluster_loses_no_trial_when_a_worker_is_killed(cluster):
-    address, workers = cluster
-    run = specnet.tune(
-        tuned(10, prune=False), houses(), cluster=address, observer=AfterTrials(3, workers[0].kill)
-    )
-    assert workers[0].wait(5) == -9
+def test_a_cluster_loses_no_trial_when_its_workers_are_killed_in_turn(cluster):
+    address, workers, start_worker = cluster
+    faults = AfterTrials({3: workers[0].kill, 6: lambda: (workers[1].kill(), start_worker())})
+    run = specnet.tune(tuned(10, prune=False), houses(), cluster=address, observer=faults)
+    assert [worker.wait(5) for worker in workers] == [-9, -9]
     assert [(trial.number, trial.state) for trial in run.findings.search.trials] == [
         (n, "complete") for n in range(10)
     ]

@@ -1,6 +1,8 @@
 """Where folds and trials run: on threads, in local processes, or on a Dask cluster."""
 
 import threading
+import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
@@ -108,11 +110,11 @@ def _on_threads(
     # Loading TensorFlow swaps the environment and standard error, so no thread may run beside it.
     import specnet.training.backend  # noqa: F401
 
-    halt = threading.Event()
+    shared = replace(shared, halt=(halt := threading.Event()))
     with futures.ThreadPoolExecutor(threads) as pool:
         try:
             yield Workers(
-                partial(pool.submit, task, replace(shared, halt=halt)),
+                lambda argument: pool.submit(task, shared, argument),
                 lambda running: futures.wait(running[:1]).done,
                 lambda: threads,
             )
@@ -165,8 +167,11 @@ def _on_cluster(
             raise errors.WORKERS_FAILED.error(
                 message, f"start some with `dask worker {address}`"
             ) from None
-        # With a copy on every worker, the scheduler can give a lost worker's task to any other.
-        [sent] = client.scatter([shared], broadcast=True, hash=False)
+        # A task's result can be made again if its workers are lost. Scattered data cannot, and
+        # Dask drops spare copies of it.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            sent = client.submit(lambda: shared, key=f"specnet-table-{uuid.uuid4().hex}")
         yield Workers(
             lambda argument: client.submit(task, sent, argument, pure=False),
             lambda running: distributed.wait(running, return_when="FIRST_COMPLETED").done,
