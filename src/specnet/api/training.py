@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import specnet
+from specnet import training
 from specnet.api.front import Front, compile_spec
 from specnet.api.judging import Judge
 from specnet.api.model import Model, fit_model
@@ -40,6 +41,7 @@ from specnet.spec.secrets import is_env
 from specnet.spec.tree import settings
 
 _SCORED_TRAINING_ROWS = 200_000
+_LONG_TABLE_ROWS = 2_000_000
 _LIBRARIES = ("tensorflow", "keras", "onnxruntime", "numpy", "pyarrow")
 
 PathLike = str | os.PathLike[str]
@@ -111,7 +113,10 @@ def train_into(
     """The caller holds the folder's lock."""
     compiled, parts = front.compiled, front.compiled.prepared.parts
     with ExitStack() as stack, front.loaded.locating():
-        if background is None:
+        observer.progress("Loading TensorFlow and compiling")
+        # Beside a long table, another process would save little time and add to the peak of memory.
+        if background is None or compiled.prepared.table.row_count > _LONG_TABLE_ROWS:
+            training.load()
             background = ThreadPoolExecutor(1)
             stack.callback(background.shutdown, wait=False, cancel_futures=True)
         judge = Judge(compiled, background)
@@ -134,12 +139,11 @@ def train_into(
     write_whole(folder / layout.FINDINGS, report.model_dump_json())
     # The HTML page is part of a finished run. Other formats come after, so none can cost it.
     written = _write_reports(front, report, folder, observer, own=True)
-    calibration, training = model.predictor.calibration, model.fitted.training
     manifest = Manifest(
         provenance=provenance,
         metrics=metrics,
-        training=training,
-        calibration=calibration,
+        training=model.fitted.training,
+        calibration=model.predictor.calibration,
         plan=_storable(compiled.plan, front.loaded),
     )
     finish(folder, manifest)
@@ -157,7 +161,6 @@ def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
         )
         observer.progress("Training", sum(epochs), plan.schedule.epochs * len(epochs), detail)
 
-    observer.progress("Loading TensorFlow and compiling")
     try:
         return fit_model(compiled, folder, on_epoch)
     except TrainingError:

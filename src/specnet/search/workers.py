@@ -107,9 +107,7 @@ def _on_threads(
     task: Callable[[Shared, Any], Result], shared: Shared, threads: int
 ) -> Iterator[Workers[Result]]:
     """Results come back in the order of starting, so that a search repeats exactly."""
-    # Loading TensorFlow swaps the environment and standard error, so no thread may run beside it.
-    import specnet.training.backend  # noqa: F401
-
+    training.load()
     shared = replace(shared, halt=(halt := threading.Event()))
     with futures.ThreadPoolExecutor(threads) as pool:
         try:
