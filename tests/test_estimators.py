@@ -41,6 +41,12 @@ def test_auto_is_cross_validated_and_pickled():
     assert set(copy.predict(X)) == {"yes", "no"}
 
 
+def test_auto_rounds_a_row_alone_as_it_does_among_others():
+    regressor = SpecnetRegressor(preset="fast", epochs=2).fit(X, FRAME.price)
+    alone = [regressor.predict(X[at : at + 1])[0] for at in range(20)]
+    assert alone == pytest.approx(regressor.predict(X)[:20], rel=1e-9)
+
+
 def test_a_spec_says_the_rest():
     regressor = SpecnetRegressor(**QUICK, spec={"columns": {"area": {"role": "ignore"}}})
     assert regressor.fit(X, FRAME.price).score(X, FRAME.price) < 0.3

@@ -55,8 +55,11 @@ class Predictor:
     def forward(self, encoded: Matrix) -> Floats:
         outputs = np.empty((len(encoded), self._width))
         for start in range(0, len(encoded), self._chunk_rows):
-            span = slice(start, start + self._chunk_rows)
-            outputs[span] = self._session.run(["outputs"], {"encoded": encoded[span]})[0]
+            rows = encoded[start : start + self._chunk_rows]
+            # A lone row would take another kernel, which rounds differently.
+            fed = rows.repeat(2, axis=0) if len(rows) == 1 else rows
+            [answered] = self._session.run(["outputs"], {"encoded": fed})
+            outputs[start : start + len(rows)] = answered[: len(rows)]
         return outputs
 
     def outputs(self, values: Floats) -> Floats:
