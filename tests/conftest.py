@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import specnet
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For the tests that import ONNX Runtime themselves.
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,3 +1,4 @@
+import gc
 import io
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -207,6 +208,24 @@ def test_using_a_run_never_imports_tensorflow(run, arguments):
     assert status == 0
     assert "specnet" in modules
     assert not modules & {"tensorflow", "keras", "sklearn"}
+
+
+def test_predicting_starts_no_telemetry_and_leaves_no_files(run, tmp_path):
+    NEW.to_csv("new.csv", index=False)
+    (home := tmp_path / "home").mkdir()
+    command = command_line("predict", run.path, "new.csv", "-o", "out.xlsx")
+    subprocess.run(command, env={"HOME": str(home), "TMPDIR": str(home)}, check=True)
+    assert list(home.iterdir()) == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.parquet", "out.xlsx"])
+def test_a_full_disk_gets_one_message(run, name):
+    NEW.to_csv("new.csv", index=False)
+    Path(name).symlink_to("/dev/full")
+    assert "No space left" in invoke("predict", run.path, "new.csv", "-o", name).stderr
+    gc.collect()
 
 
 def test_threads_get_the_same_answers(run):

@@ -4,17 +4,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from specnet.data.levels import typed_labels
 from specnet.diagnostics import errors
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import choose, heads_of
+from specnet.environment import variables
 from specnet.evaluation import calibration as intervals
 from specnet.evaluation.metrics import score
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.outcome import Calibration, Scores
 from specnet.records.plan import Plan, Target
+
+# Otherwise it stores a device id, and reports its use to Microsoft.
+with variables(ORT_DISABLE_TELEMETRY="1"):
+    import onnxruntime
 
 Answers = dict[str, np.ndarray]
 """The prediction columns, by name."""

@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import json
+import tempfile
+import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any
@@ -66,11 +68,25 @@ def _write_parquet(batches: Batches, file: IO[bytes]) -> None:
 
 
 def _write_workbook(batches: Batches, file: IO[bytes]) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # On a full disk XlsxWriter leaves its scratch files behind, and its archive open.
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="specnet-", ignore_cleanup_errors=True) as scratch:
+        try:
+            _fill_workbook(batches, packed, scratch)
+        except FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)
+            raise error.args[0] from None
+    file.write(packed.getbuffer())
+
+
+def _fill_workbook(batches: Batches, file: IO[bytes], scratch: str) -> None:
     import xlsxwriter
 
     # Every string stays a string: none becomes a formula, a link or a number.
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    with xlsxwriter.Workbook(file, options) as book:
+    with xlsxwriter.Workbook(file, options | {"tmpdir": scratch}) as book:
         sheet, line = book.add_worksheet("predictions"), 0
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         for batch in batches:

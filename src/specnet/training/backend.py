@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from specnet.diagnostics import errors
+from specnet.environment import variables
 from specnet.training import UNNEEDED_IMPORTS
 
 __all__ = ["keras", "tf"]
@@ -40,18 +41,6 @@ def _without_collection() -> Iterator[None]:
 
 
 @contextmanager
-def _environment() -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(_ENVIRONMENT)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
-
-
-@contextmanager
 def _silenced() -> Iterator[None]:
     """TensorFlow's C++ writes its first lines straight to the descriptor, whatever the level."""
     sys.stderr.flush()
@@ -65,7 +54,7 @@ def _silenced() -> Iterator[None]:
         os.close(saved)
 
 
-with _without_collection(), _without_unneeded_imports(), _environment(), _silenced():
+with _without_collection(), _without_unneeded_imports(), variables(**_ENVIRONMENT), _silenced():
     import keras
     import tensorflow as tf
 
