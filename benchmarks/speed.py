@@ -1,4 +1,7 @@
-"""Every speed benchmark, each beside its alternative. Run it on an otherwise idle machine."""
+"""Every speed benchmark, each beside its alternative. Run it on an otherwise idle machine.
+
+It needs `pip install ".[benchmarks]"`, and `wrk` for the server.
+"""
 
 import argparse
 import contextlib
