@@ -1,6 +1,7 @@
 """Fitting the same network on the same rows, without imports."""
 
 import json
+import statistics
 import sys
 
 from common import AUTO_MPG, WINE, peer, timed
@@ -44,15 +45,22 @@ JOBS = {
 }
 
 
+def in_turn(contenders, job, options):
+    seconds = {}
+    for contender in contenders:
+        python = options.peer_python if contender == "pytorch" else sys.executable
+        seconds |= timed(*peer("fit.py", contender, json.dumps(job), python=python)).document
+    return seconds
+
+
 def run(options):
     for name, job in JOBS.items():
         contenders = ["specnet", "keras", "keras-tuned", "pytorch"] + ["scikit-learn"] * (
             "dropout" not in job
         )
-        seconds = {}
-        for contender in contenders:
-            python = options.peer_python if contender == "pytorch" else sys.executable
-            seconds |= timed(*peer("fit.py", contender, json.dumps(job), python=python)).document
+        # Keras takes a minute over a thousand epochs, which evens out the noise by itself.
+        rounds = [in_turn(contenders, job, options) for _ in range(1 if job["epochs"] > 100 else 3)]
+        seconds = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
         best = min(value for key, value in seconds.items() if not key.startswith("specnet"))
         print(f"{name}:", ", ".join(f"{key} {value:.2f} s" for key, value in seconds.items()))
         print(
