@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from specnet.cli import process, shell
-from specnet.cli.terminal import TERMINAL, say, show_json, show_scores, show_table
+from specnet.cli.terminal import TERMINAL, say, say_prose, show_json, show_scores, show_table
 from specnet.diagnostics.wording import figure, quoted
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ def compare(runs: tuple[Path, ...], as_json: bool) -> None:
             if one.low is not None
             else ""
         )
-        say(
+        say_prose(
             f"{one.run} against {found.runs[0]}: {one.metric} of {quoted(one.target)} "
             f"{one.difference:+.3g}{span}, {_OUTCOMES[one.outcome]}."
         )

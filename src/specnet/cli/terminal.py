@@ -1,7 +1,9 @@
 """Results to standard output; progress, warnings and notices to standard error."""
 
 import json
+import shutil
 import sys
+import textwrap
 import threading
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -86,6 +88,13 @@ def _start_bar(task: str) -> "Progress":
 def say(text: str = "") -> None:
     TERMINAL.clear()
     click.echo(printable(text))
+
+
+def say_prose(text: str) -> None:
+    """On a terminal, lines break between words. A pipe gets one line."""
+    width = shutil.get_terminal_size().columns
+    for line in textwrap.wrap(text, width) if sys.stdout.isatty() else [text]:
+        say(line)
 
 
 def show_json(document: Any) -> None:

@@ -11,6 +11,7 @@ from specnet.cli.terminal import (
     TERMINAL,
     Terminal,
     say,
+    say_prose,
     show_diagnostics,
     show_json,
     show_scores,
@@ -199,8 +200,8 @@ def _show_run(run: "Run", start: float) -> None:
     say()
     show_scores(run.metrics)
     for verdict in run.findings.verdicts:
-        say(verdict.headline)
-        say(verdict.comparison)
+        say_prose(verdict.headline)
+        say_prose(verdict.comparison)
         say()
     say(f"Run: {run.path}")
     for written in run.reports.values():
@@ -226,7 +227,7 @@ def _watch(
                     background=background,
                 )
             for verdict in run.findings.verdicts:
-                say(verdict.comparison)
+                say_prose(verdict.comparison)
             say(f"Report: {next(iter(run.reports.values()), run.path)}")
         except SpecnetError as error:
             show_diagnostics(error.diagnostics)
