@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from specnet import SpecnetClassifier, SpecnetRegressor
+from specnet import SpecnetClassifier, SpecnetRegressor, SpecnetWarning
 
 QUICK = {"hidden_layers": (), "epochs": 20, "learning_rate": 0.1}
 FRAME = houses().assign(
@@ -52,3 +52,19 @@ def test_a_spec_says_the_rest():
     assert regressor.fit(X, FRAME.price).score(X, FRAME.price) < 0.3
     with pytest.raises(ValueError, match="feature names"):
         regressor.predict(X.rename(columns={"rooms": "beds"}))
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], ["b", "c", "a"]])
+def test_class_weights_name_the_users_own_labels(labels):
+    spec = {"train": {"class_weight": {str(labels[0]): 50}}}
+    classifier = SpecnetClassifier(**QUICK, spec=spec).fit(X[["rooms"]], np.resize(labels, 200))
+    assert set(classifier.predict(X[["rooms"]])) == {labels[0]}
+
+
+def test_the_specs_target_is_no_feature_and_unseen_levels_get_a_notice():
+    frame = FRAME[["town", "price"]]
+    spec = {"columns": {"price": {"role": "target"}}}
+    regressor = SpecnetRegressor(**QUICK, spec=spec).fit(frame, frame.price)
+    assert (regressor.score(frame, frame.price) < 0.3, regressor.diagnostics_) == (True, [])
+    with pytest.warns(SpecnetWarning, match="a level that training never saw"):
+        regressor.predict(frame.assign(town="Derry"))

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from specnet.hooks import hookimpl as hookimpl
     from specnet.records.plan import Plan as Plan
     from specnet.records.report import Report as Report
-    from specnet.search.crossing import cross_validate as cross_validate
+    from specnet.search.cross_validation import cross_validate as cross_validate
     from specnet.search.tuning import tune as tune
     from specnet.spec.root import Spec as Spec
     from specnet.testing import check_plugin as check_plugin
@@ -49,7 +49,7 @@ _NAMES_BY_MODULE = {
     "hooks": "Dataset ReportContext ReportFormat hookimpl",
     "records.plan": "Plan",
     "records.report": "Report",
-    "search.crossing": "cross_validate",
+    "search.cross_validation": "cross_validate",
     "search.tuning": "tune",
     "spec.root": "Spec",
     "testing": "check_plugin",

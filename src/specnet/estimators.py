@@ -12,8 +12,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from specnet.api.front import compile_spec
 from specnet.api.model import fit_model
-from specnet.api.observer import Silent
+from specnet.api.observer import Observer, Silent
+from specnet.compiler.targets import label_code
+from specnet.data.levels import level_of, text_of
+from specnet.data.names import Names
 from specnet.data.reader import open_table
+from specnet.diagnostics.wording import listed, quoted
+from specnet.inference.familiarity import Tally, notices_of
 from specnet.inference.scoring import Scorer
 from specnet.spec.loading import SpecLike, load_spec
 from specnet.spec.model import Preset
@@ -63,11 +68,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, X: Any, y: np.ndarray, kind: str, last_layer: dict[str, Any]) -> Self:
+    def _fit(self, X: Any, y: np.ndarray, labels: Sequence[str] = ()) -> Self:
+        """With `labels`, `y` holds positions in them."""
         frame = self._frame(X, reset=True)
         check_consistent_length(frame, y)
         front = compile_spec(
-            load_spec(self._base(kind), self._settings(last_layer)),
+            load_spec(self._base(Names(list(frame.columns)), labels), self._settings(labels)),
             frame.assign(**{_TARGET: y}),
             Silent(),
         )
@@ -76,17 +82,23 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self.history_, self.diagnostics_ = model.fitted.history, front.warnings
         return self
 
-    def _base(self, kind: str) -> dict[str, Any]:
-        tree = load_spec({} if self.spec is None else self.spec).tree
-        columns = {
-            name: entry
-            for name, entry in tree.get("columns", {}).items()
-            if not (isinstance(entry, dict) and entry.get("role") == "target")
-        }
-        kept = {key: value for key, value in tree.items() if key not in ("data", "report", "tune")}
-        return kept | {"columns": columns | {_TARGET: {"role": "target", "type": kind}}}
+    def _base(self, names: Names, labels: Sequence[str]) -> dict[str, Any]:
+        loaded = load_spec({} if self.spec is None else self.spec)
+        tree = {k: v for k, v in loaded.tree.items() if k not in ("data", "report", "tune")}
+        columns = dict(tree.get("columns", {}))
+        for key, entry in loaded.spec.columns.items():
+            if entry.role == "target":  # It may well be in X, and must not become a feature.
+                del columns[key]
+                if present := [n for one in entry.match or [key] for n in names.matching(one)]:
+                    columns[key] = {"match": present, "role": "ignore"}
+        columns[_TARGET] = {"role": "target", "type": "category" if labels else "number"}
+        if labels and isinstance(weights := loaded.spec.train.class_weight, dict):
+            by_code = {_code_of(label, labels): weight for label, weight in weights.items()}
+            tree["train"] = tree["train"] | {"class_weight": by_code}
+        quiet = {"ignore": [*loaded.spec.lint.ignore, "no-test-rows"]}
+        return tree | {"columns": columns, "lint": quiet}
 
-    def _settings(self, last_layer: dict[str, Any]) -> dict[str, Any]:
+    def _settings(self, labels: Sequence[str]) -> dict[str, Any]:
         seed = self.random_state
         settings = {
             "split.test": 0,
@@ -99,8 +111,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if self.hidden_layers is not None:
             hidden = [
                 {"type": "dense", "units": units, "activation": "relu"}
-                for units in self.hidden_layers
+                for units in np.ravel(self.hidden_layers).tolist()
             ]
+            last_layer = {"units": len(labels), "activation": "softmax"} if labels else {"units": 1}
             settings["model"] = {
                 "type": "sequential",
                 "layers": [*hidden, {"type": "dense"} | last_layer],
@@ -124,10 +137,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _estimates(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        predictor = self.scorer_.predictor
+        tally = Tally()
         with open_table(self._frame(X, reset=False)) as cells:
-            outputs = [predictor.outputs(values) for _, values in self.scorer_.values(cells)]
-        return np.asarray(predictor.heads[0].estimate(np.concatenate(outputs)))
+            outputs = [batch_outputs for _, batch_outputs in self.scorer_.outputs(cells, tally)]
+        for notice in notices_of(tally):
+            Observer().notice(notice)
+        return np.asarray(self.scorer_.predictor.heads[0].estimate(np.concatenate(outputs)))
 
     def _target(self, y: Any, dtype: Any) -> np.ndarray:
         if y is None:
@@ -139,11 +154,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         )
 
 
+def _code_of(label: str, labels: Sequence[str]) -> str:
+    if (code := label_code(tuple(labels), label)) is None:
+        raise ValueError(f"class_weight names {quoted(label)}, but y has {listed(labels)}")
+    return str(code)
+
+
 class SpecnetRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     __doc__ = _Estimator.__doc__
 
     def fit(self, X: Any, y: Any) -> Self:
-        return self._fit(X, self._target(y, float), "number", {"units": 1})
+        return self._fit(X, self._target(y, float))
 
     def predict(self, X: Any) -> np.ndarray:
         return self._estimates(X)[:, 0]
@@ -158,7 +179,7 @@ class SpecnetClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         classes, codes = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("a classifier needs two or more classes, but y has only one class")
-        self._fit(X, codes, "category", {"units": len(classes), "activation": "softmax"})
+        self._fit(X, codes, [level_of(text_of(label)) for label in classes])
         self.classes_ = classes
         return self
 

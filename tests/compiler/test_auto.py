@@ -71,3 +71,10 @@ def test_probabilities_are_not_overconfident_on_pure_noise():
     frame = houses(2000).assign(sold=np.random.default_rng(5).choice(["yes", "no"], 2000))
     run = specnet.train(sold_spec(model={"preset": "fast"}, train={}), frame)
     assert run.metrics["test"]["sold"]["log_loss"] == pytest.approx(np.log(2), abs=0.04)
+
+
+@pytest.mark.parametrize("share", [0.25, 0.4, 0.8])
+def test_each_member_holds_out_the_share_that_the_spec_gives(share):
+    folds = compiled(price_spec(model={}, split={"validation": share})).prepared.parts.folds
+    assert [len(fold.validation) for fold in folds] == [160 * share] * 4
+    assert len({tuple(fold.validation) for fold in folds}) == 4

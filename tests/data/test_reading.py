@@ -288,3 +288,23 @@ def test_mutated_csv_never_gives_a_traceback(data):
         )
     Path("t.csv").write_bytes(content)
     assert all(found.help for found in specnet.validate(price_spec(data={"path": "t.csv"})))
+
+
+@pytest.mark.parametrize(
+    "closing", [",{}", "All,{}", "Gesamtergebnis,{}", "Total,{}\n\nSource: our ledger,"]
+)
+def test_a_row_of_sums_is_left_out_whatever_its_label(closing):
+    rows = "".join(f"shop {n},{n * 1.5}\n" for n in range(10))
+    table = table_of(f"shop,sales\n{rows}{closing.format(67.5)}\n")
+    assert (table.row_count, "totals" in table.notices[-1]) == (10, True)
+    assert table_of(f"shop,sales\n{rows}{closing.format(66)}\n").row_count > 10
+
+
+def test_a_last_row_that_is_a_sum_by_chance_stays():
+    assert table_of("name,x\n" + "".join(f"n{n},{2**n}\n" for n in range(14))).row_count == 14
+
+
+def test_rs_row_numbers_need_no_name_in_the_header():
+    table = table_of('"x","y"\n"1",5,7\n"2",6,9\n"3",2,8\n')
+    assert (table.names, list(table["y"].values)) == (["column_1", "x", "y"], [7, 9, 8])
+    assert "has 3 fields" in refusal("x,y\n4,5,7\n9,6,9\n3,2,8\n")

@@ -12,7 +12,10 @@ from hypothesis import strategies as st
 
 import specnet
 from specnet.data.dates import parse_date
+from specnet.data.levels import typed_labels
 from specnet.data.numbers import parse_number, parse_numbers
+from specnet.data.values import LevelCodes
+from specnet.records.plan import UNSEEN
 
 
 def column(*cells, separator=",", **options):
@@ -143,3 +146,63 @@ def test_long_ids_do_not_lose_digits():
         == len(read(pd.DataFrame({"x": [2**62, 2**62 + 1]}))["x"].levels)
         == 2
     )
+
+
+def test_decimals_that_differ_in_their_zeros_stay_two_levels():
+    assert column("3.1", "3.10", "beta", "beta").levels == ("3.1", "3.10", "beta")
+    assert list(typed_labels(["3.1", "3.10"])) == ["3.1", "3.10"]
+
+
+@pytest.mark.parametrize(
+    ("levels", "text", "code"),
+    [
+        (["90210", "01234"], "1234", 1),
+        (["0.25", "1.50"], "1.5", 1),
+        (["basic", "plus"], "PLUS", 1),
+        (["False", "True"], "t", 1),
+        (["0", "1"], "FALSE", 0),
+        (["007", "07"], "7", UNSEEN),
+        (["ab", "AB"], "Ab", UNSEEN),
+        (["F", "M"], "no", UNSEEN),
+        (["10", "20"], "1", UNSEEN),
+    ],
+)
+def test_a_respelt_cell_finds_its_level_if_just_one_fits(levels, text, code):
+    assert LevelCodes(levels).code(text) == code
+
+
+def test_several_words_among_many_prices_are_strays():
+    words = ["POA", "tbc", "ask", "sold", "free", "soon"]
+    assert column(*range(140), *words * 10).strays == tuple(words)
+
+
+@pytest.mark.parametrize("format", ["%m.%Y", "%m/%Y", "%m-%Y"])
+def test_months_are_dates(format):
+    months = pd.date_range("2020-01", periods=30, freq="MS")
+    expected = [month.timestamp() for month in months]
+    assert list(column(*months.strftime(format), separator=";").values) == expected
+    assert list(read(pd.DataFrame({"x": months.to_period()}))["x"].values) == expected
+
+
+DAYS = pd.date_range("2022-01-01", periods=200, freq="3D")
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (DAYS.strftime("%y/%m/%d"), "day-first and year-first"),
+        (pd.date_range("1945", "1999", 99).strftime("%d/%m/%y"), "either century"),
+        ([day.strftime("%d/%m/%Y" if day.day > 12 else "%Y-%d-%m") for day in DAYS], "swapped"),
+    ],
+)
+def test_dates_that_parse_but_may_mean_others_are_refused_and_init_copes(cells, cause):
+    assert cause in column(*cells).problem.message
+    pd.DataFrame({"x": cells, "a": np.cos(range(len(cells)))}).eval("y = a ** 3 - a").to_csv(
+        "u.csv", index=False
+    )
+    assert specnet.validate(specnet.init("u.csv", ["y"])) == []
+
+
+def test_two_digit_years_that_leave_no_doubt_are_read():
+    found = column(*DAYS.strftime("%d/%m/%y"))
+    assert (found.problem, list(found.values)) == (None, [day.timestamp() for day in DAYS])

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 from specnet.evaluation import bootstrap
 from specnet.evaluation.calibration import _best_threshold, half_width
-from specnet.evaluation.losses import mean_loss
+from specnet.evaluation.losses import by_row
 from specnet.evaluation.metrics import METRICS, Judged
 from specnet.records.outcome import Residuals
 from specnet.records.plan import Target
@@ -92,7 +92,7 @@ def test_losses_match_keras(kind):
     given, true = random.dirichlet(np.ones(3), 50), np.eye(3)[random.integers(3, size=50)]
     if loss.task != "multiclass":
         given, true = given[:, :1], true[:, :1] + (loss.task == "regression") * 0.3
-    assert mean_loss(loss, true, given) == pytest.approx(
+    assert by_row(loss, true, given).mean() == pytest.approx(
         float(to_keras(loss)(true, given)), rel=1e-4
     )
 

@@ -100,8 +100,11 @@ def test_a_one_day_file_keeps_the_training_files_date_format(tmp_path):
 def test_a_typed_comma_is_a_decimal_mark_if_it_was_in_training():
     houses().to_csv("commas.csv", index=False, sep=";", decimal=",")
     run = specnet.train(price_spec(data={"path": "commas.csv"}))
-    answers = [run.predict(ROW | {"area": area}) for area in (80.125, "80,125", "80.125")]
+    answers = [run.predict(ROW | {"area": area}) for area in (80.125, "80,125", "80.1250")]
     assert answers[0] == answers[1] == answers[2]
+    for rows in (ROW | {"area": "1.250"}, pd.DataFrame([ROW | {"area": "1.250"}])):
+        with pytest.raises(specnet.DataError, match=r"could be 1\.25 or 1250"):
+            run.predict(rows)
 
 
 def test_a_file_without_a_header_is_read_as_the_training_file_was():
@@ -232,3 +235,22 @@ def test_threads_get_the_same_answers(run):
     rows, fresh = NEW.to_dict("records"), specnet.load(run.path)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(fresh.predict, rows)) == [run.predict(row) for row in rows]
+
+
+@pytest.mark.filterwarnings("error")
+def test_levels_and_labels_that_were_saved_anew_give_the_same_scores(run):
+    resaved = NEW.assign(town=NEW.town.str.upper(), sold=(NEW.sold == "yes").astype(int))
+    assert run.evaluate(resaved) == run.evaluate(NEW)
+
+
+def test_unknown_labels_have_no_loss_and_are_refused_if_no_label_is_known(run):
+    scores = run.evaluate(NEW.assign(sold=["maybe", *NEW.sold[1:]]))["sold"]
+    assert (scores["loss"], scores["accuracy"] > 0.5) == (None, True)
+    with pytest.raises(specnet.DataError, match='write them as "no" or "yes"'):
+        run.evaluate(NEW.assign(sold="maybe"))
+
+
+def test_an_interval_for_a_count_stops_at_zero():
+    frame = houses().assign(price=np.random.default_rng(0).poisson(0.3, 200))
+    spec = price_spec(model=stack(dense(1, "exponential")), train={"loss": "poisson", "epochs": 3})
+    assert specnet.train(spec, frame).predict(NEW, interval=0.9).price_low.min() == 0

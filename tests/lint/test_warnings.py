@@ -56,8 +56,19 @@ SUSPECT = {
     "no test rows": ("W015", price_spec(split={"test": 0}), H),
     "misspelt keep": (
         "W017",
-        price_spec({"town": {"keep": {"values": ["Ayr", "Bath", "cork"]}}}),
+        price_spec({"town": {"keep": {"values": ["Ayr", "Bath", "Crok"]}}}),
         H,
+    ),
+    "telling gaps": ("W001", sold_spec(), H.assign(paid=H.listed.where(H.sold == "yes"))),
+    "repeated subject": (
+        "W018",
+        price_spec(),
+        H.assign(street_id=H.index // 5 * 7 % 40, price=H.price + np.repeat(NOISE[:40], 5) * 500),
+    ),
+    "gap as a class": (
+        "W019",
+        sold_spec(model=stack(dense(3, "softmax"))),
+        H.assign(sold=H.sold.mask(H.index % 10 == 0, "NA")),
     ),
     "case": ("W016", price_spec(), H.assign(town=["bath", *H.town[1:]])),
 }
@@ -84,8 +95,9 @@ def test_every_warning_is_tested_and_every_rule_has_its_own_code_and_name():
         H.assign(extra=H.price + NOISE * 10),
         H.assign(extra=RANDOM.integers(-5, 20, 200)),
         H.assign(extra=np.maximum(NOISE, -1)),
+        H.assign(street_id=H.index // 5),
     ],
-    ids=["plain", "strong feature", "small negatives", "clipped at -1"],
+    ids=["plain", "strong feature", "small negatives", "clipped at -1", "unrelated groups"],
 )
 def test_an_honest_table_gets_none(frame):
     assert codes(price_spec(), frame) == codes(sold_spec(train=BY_ACCURACY), frame) == []

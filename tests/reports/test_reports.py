@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import dense, houses, price_spec, stack
+from helpers import dense, houses, price_spec, sold_spec, stack
 from markdown_it import MarkdownIt
 from sklearn.linear_model import LinearRegression
 
@@ -149,3 +149,12 @@ def test_overfitting_is_named():
     run = specnet.train(spec, houses(60).assign(price=np.random.default_rng(0).normal(size=60)))
     assert "Overfitting: after epoch" in Path(run.reports["html"]).read_text()
     assert json.loads(Path(run.report("json")).read_text())["training"]["epochs"] == 300
+
+
+@pytest.mark.parametrize(("threshold", "recall"), [(0.01, 1), ("f1", None)])
+def test_baselines_share_a_given_threshold_but_not_a_tuned_one(threshold, recall):
+    columns = {"sold": {"role": "target", "threshold": threshold}}
+    run = specnet.train(sold_spec(columns, train={"epochs": 1, "metrics": ["recall"]}), houses())
+    scores = {one.name: one.metrics for one in run.findings.baselines}
+    assert (scores["constant"]["recall"], scores["linear"]["recall"]) == (recall, recall)
+    assert scores["linear"]["auc"] > 0.8

@@ -125,3 +125,9 @@ def test_a_stored_run_of_each_format_still_opens_whole(stored):
     assert all(Path(run.report(format)).stat().st_size for format in ("html", "markdown", "json"))
     assert run.keras_model()(run.encode(rows))
     assert run.export("model.onnx").is_file()
+
+
+@pytest.mark.parametrize(("stamp", "newest"), [("20000101-000000", 0), ("29990101-000000", 1)])
+def test_a_folder_that_the_user_named_counts_by_when_it_was_trained(run, stamp, newest):
+    paths = [shutil.copytree(run.path, Path("all", name)) for name in ("baseline", stamp)]
+    assert specnet.load("all").path == paths[newest]

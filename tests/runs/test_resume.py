@@ -72,6 +72,7 @@ def test_a_finished_run_with_more_epochs_goes_on_in_a_new_folder():
         (noisy_spec(30, seed=4), houses(), "seed was left out and is now 4"),
         (noisy_spec(20), houses(), "train.epochs was 30 and is now 20"),
         (noisy_spec(30), houses().assign(rooms=1), 'the data has changed in "rooms"'),
+        (noisy_spec(30), houses().iloc[:, ::-1], "columns are now in another order"),
     ],
 )
 def test_a_change_is_refused_by_name(spec, frame, said):
@@ -108,3 +109,13 @@ def test_real_signals_leave_a_run_that_resumes_to_the_same_model(tmp_path):
         with pytest.raises(specnet.RunError, match="has not finished"):
             specnet.load("out")
     assert weights_of(specnet.train(spec, resume="out")) == weights_of(specnet.train(spec))
+
+
+def test_more_epochs_do_not_restart_a_run_that_stopped_early_and_it_says_so():
+    spec = price_spec(
+        train={"epochs": 5, "callbacks": [{"type": "early_stopping", "min_delta": 9}]}
+    )
+    stopped = specnet.train(spec, houses())
+    with pytest.warns(specnet.SpecnetWarning, match="stopped by early_stopping"):
+        longer = specnet.train(spec, houses(), set=["train.epochs=9"], resume=stopped.path)
+    assert longer.history == stopped.history

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import socket
 import subprocess
 import sys
@@ -10,11 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from helpers import dense, houses, invoke, invoke_json, price_spec, saved, stack, weights_of
 
 import specnet
 from specnet.api.front import compile_spec
 from specnet.api.observer import Observer, Silent
+from specnet.api.processes import process_pool
 from specnet.search.trials import Attempt, run_trial
 from specnet.search.workers import open_workers
 from specnet.spec.loading import load_spec
@@ -213,3 +216,63 @@ def test_watch_survives_a_broken_spec_and_shows_how_scores_moved(tmp_path):
         json.loads(path.read_text())["training"]["epochs"]
         for path in sorted(Path("runs").glob("*/*/run.json"))
     ] == [3, 4, 4]
+
+
+def test_trials_are_scored_with_row_weights_and_without_penalties():
+    frame = houses().assign(w=np.arange(200) % 3)
+    spec = price_spec({"w": {"role": "weight"}}, model=stack(dense(1, kernel_regularizer="l2")))
+    spec |= {"tune": {"trials": 1, "space": {"train.epochs": {"choices": [1]}}}}
+    run = specnet.tune(spec, frame)
+    penalty = 0.01 * np.sum(run.keras_model().get_weights()[0] ** 2)
+    [trial] = run.findings.search.trials
+    assert trial.value == pytest.approx(run.history[-1]["val_loss"] - penalty, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("key", "choices", "said"),
+    [
+        ("train.loss", ["mse", "mae"], "the loss or its units change"),
+        ("columns.price.encoding", ["standard", "minmax"], "the loss or its units change"),
+        ("model.preset", ["fast", "balanced"], "the validation rows change"),
+    ],
+)
+def test_a_space_whose_trials_would_not_be_comparable_is_refused(key, choices, said):
+    spec = price_spec(model={}, tune={"metric": "price_loss", "space": {key: {"choices": choices}}})
+    [problem] = specnet.validate(spec, houses())
+    assert said in problem.message
+
+
+def test_repeated_settings_are_not_trained_again(monkeypatch):
+    started = []
+    monkeypatch.setattr(
+        "specnet.search.tuning.run_trial", lambda *job: started.append(job) or run_trial(*job)
+    )
+    trials = specnet.tune(
+        tuned(9, space={RATE: {"choices": [0.01]}}), houses()
+    ).findings.search.trials
+    assert (len(trials), len({trial.value for trial in trials}), len(started)) == (9, 1, 2)
+
+
+def test_a_pool_ends_only_its_own_processes():
+    with process_pool(1, int):
+        other = multiprocessing.get_context("spawn").Process(target=time.sleep, args=(30,))
+        other.start()
+    assert multiprocessing.active_children() == [other]
+    other.kill()
+
+
+def test_compare_redraws_whole_groups():
+    copied = houses(50).assign(batch=range(50)).loc[lambda frame: frame.index.repeat(25)]
+    spec = price_spec(split={"method": "group", "by": "batch"})
+    runs = [specnet.train(spec, copied, set=[f"seed={seed}"]) for seed in (0, 1)]
+    [found] = specnet.compare(*runs).differences
+    tables = [pd.read_csv(run.path / "predictions.csv").groupby("group").first() for run in runs]
+    expected = scipy.stats.bootstrap(
+        [(table.price - table.price_pred) ** 2 for table in tables],
+        lambda first, second: second.mean() ** 0.5 - first.mean() ** 0.5,
+        paired=True,
+        method="percentile",
+        n_resamples=2000,
+        rng=0,
+    ).confidence_interval
+    assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.15)

@@ -295,3 +295,9 @@ def test_a_spec_that_validates_trains(layers, ending, defaults, split, rows, bat
         assert len(trained(spec, frame).reports) == 3
     except specnet.TrainingError as error:
         assert "stopped being finite" in str(error)
+
+
+def test_a_target_with_two_kept_values_is_a_category():
+    frame = houses().assign(price=np.arange(200) % 3 * 4)
+    spec = price_spec({"price": {"role": "target", "keep": {"values": [0, 4]}}}, model={})
+    assert specnet.plan(spec, frame).targets[0].levels == ("0", "4")

@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from specnet.api.model import place_column
 from specnet.api.run import PathLike, Run, load
-from specnet.data.values import LevelCodes, Markers
+from specnet.data.values import LevelCodes
 from specnet.evaluation import bootstrap
 from specnet.evaluation.metrics import Judged
 from specnet.records.arrays import Floats, thinned
 from specnet.records.outcome import Scores
-from specnet.records.plan import Target
 from specnet.records.report import Outcome
 from specnet.runs import layout
 
@@ -75,35 +75,31 @@ def compare(*runs: Run | PathLike) -> Comparison:
 
 
 def _difference(pair: Sequence[Run], name: str) -> Difference:
-    errors = [_row_errors(run, run.manifest.plan.target(name)) for run in pair]
-    is_number = not pair[0].manifest.plan.target(name).levels
-    metric = "rmse" if is_number else "log_loss"
-    draws = bootstrap.resampled_means(errors)
-    draws = np.sqrt(draws) if is_number and draws is not None else draws
+    (first, groups), (second, other_groups) = (_test_rows(run, name) for run in pair)
+    draws = bootstrap.resampled_errors([first, second], other_groups if groups is None else groups)
     low, high = (None, None) if draws is None else bootstrap.interval(draws[1] - draws[0])
+    metric = first.target.error_metric
     before, after = (run.metrics["test"][name][metric] or 0.0 for run in pair)
     return Difference(
         str(pair[1].path), name, metric, after - before, low, high, bootstrap.outcome(draws, 1, 0)
     )
 
 
-def _row_errors(run: Run, target: Target) -> Floats:
-    estimated = [f"{target.name}_prob_{label}" for label in target.levels] or [
-        f"{target.name}_pred"
-    ]
-    types = dict.fromkeys(estimated, pa.float64()) | {
-        target.name: pa.string() if target.levels else pa.float64()
-    }
+def _test_rows(run: Run, name: str) -> tuple[Judged, Floats | None]:
+    """One target's stored predictions and, for a group split, each row's group."""
+    plan = run.manifest.plan
+    target = plan.target(name)
+    estimated = target.probability_columns or [target.prediction_column]
+    grouping = [place_column("group", plan)] if plan.split_method == "group" else []
+    types = dict.fromkeys([*estimated, *grouping], pa.float64())
+    types[name] = pa.string() if target.levels else pa.float64()
     table = pyarrow.csv.read_csv(
         run.file(layout.PREDICTIONS),
         parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
         convert_options=pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
     )
     table = table.take(thinned(np.arange(len(table)), _MOST_ROWS))
-    cells = table[target.name].combine_chunks()
-    truth = (
-        LevelCodes(target.levels, Markers()).codes(cells, ".")
-        if target.levels
-        else cells.to_numpy()
-    )
-    return Judged(target, truth, np.column_stack([table[name] for name in estimated])).row_errors
+    cells = table[name].combine_chunks()
+    truth = LevelCodes(target.levels).codes(cells, ".") if target.levels else cells.to_numpy()
+    judged = Judged(target, truth, np.column_stack([table[column] for column in estimated]))
+    return judged, table[grouping[0]].to_numpy() if grouping else None

@@ -101,7 +101,7 @@ def _review(
             prepared = prepare(spec, load_table(spec, cells), found)
             compiled = compile_plan(prepared) if prepared else None
     if with_space and not loaded.problems and not any(one.severity == "error" for one in found):
-        found += space.problems(loaded, prepared)
+        found += space.problems(loaded, compiled)
     found += lint.warnings(spec, prepared)
     fresh = [one for one in found if not follows_from(one, loaded.lost)]
     located = [loaded.locate(one) for one in dict.fromkeys([*loaded.problems, *fresh])]

@@ -5,9 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from specnet.api.model import Model, row_column
-from specnet.api.rivals import Rivals
-from specnet.compiler.columns import split_column
+from specnet.api.baselines import Baselines
+from specnet.api.model import Model, place_column
 from specnet.compiler.planning import Compiled
 from specnet.data.profile import shown_row
 from specnet.encoding.targets import Head
@@ -36,7 +35,7 @@ class Judge:
             self._learned = parts.fitting[first.train]
             judged = parts.fitting[first.validation] if first.validation.size else self._learned
         self.rows = thinned(judged, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
-        self._rivals = Rivals(compiled, self._learned, self.rows, background)
+        self._baselines = Baselines(compiled, self._learned, self.rows, background)
 
     def verdicts(self, model: Model) -> tuple[Judging, list[Verdict], list[Baseline]]:
         prepared = self._compiled.prepared
@@ -76,11 +75,13 @@ class Judge:
         self, model: Model, head: Head, outputs: Floats, judging: Judging, twins: Mask
     ) -> tuple[Verdict, list[Baseline]]:
         compiled, target = self._compiled, head.target
-        metric: Literal["rmse", "log_loss"] = "log_loss" if target.levels else "rmse"
+        metric = target.error_metric
         truth = compiled.values(target, self.rows)
         judged = Judged(target, truth, head.estimate(outputs), model.predictor.threshold(target))
-        scored, draws = self._rivals.against(judged, self._groups())
-        span = None if draws is None else bootstrap.interval(draws if target.levels else draws**0.5)
+        scored, draws = self._baselines.against(
+            judged, compiled.prepared.division.groups(self.rows)
+        )
+        span = None if draws is None else bootstrap.interval(draws)
         has_twins = 0 < twins.sum() < len(twins)
         scores, number, category = judged.scores(target.metrics), None, None
         if target.levels:
@@ -114,15 +115,6 @@ class Judge:
         )
         return verdict, scored
 
-    def _groups(self) -> Floats | None:
-        prepared = self._compiled.prepared
-        by = split_column(prepared.spec, prepared.table.names)
-        return (
-            prepared.table[by].values[self.rows]
-            if by and prepared.division.method == "group"
-            else None
-        )
-
     def _worst(self, judged: Judged) -> list[Row]:
         target, plan = judged.target, self._compiled.plan
         names = [*plan.ids[:2], target.name]
@@ -130,14 +122,14 @@ class Judge:
         rows = []
         for at in worst.tolist():
             source = int(self.rows[at])
-            row: Row = {row_column(names): source} | shown_row(
+            row: Row = {place_column("row", plan): source} | shown_row(
                 self._compiled.prepared.table, names, source
             )
             if target.levels:
-                row[f"{target.name}_pred"] = target.levels[judged.chosen[at]]
+                row[target.prediction_column] = target.levels[judged.chosen[at]]
                 row[f"{target.name}_prob"] = round(float(judged.estimate[at, judged.chosen[at]]), 4)
             else:
-                row[f"{target.name}_pred"] = float(judged.estimate[at, 0])
+                row[target.prediction_column] = float(judged.estimate[at, 0])
                 row[f"{target.name}_error"] = float(f"{judged.errors[at]:.4g}")
             rows.append(row)
         return rows

@@ -1,9 +1,8 @@
 """A model in memory, fitted and ready to predict. Runs, folds and trials each make one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from specnet.data.levels import typed_labels
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
 from specnet.inference.predictor import Predictor
-from specnet.records.arrays import Floats, Rows
-from specnet.records.outcome import Epoch, Scores
+from specnet.records.arrays import Floats, OnEpoch, Rows
+from specnet.records.outcome import Scores
+from specnet.records.plan import Plan
 
 if TYPE_CHECKING:
     from specnet.training.fit import Fitted
@@ -48,17 +48,22 @@ class Model:
             columns[column.name] = (
                 typed_labels(column.levels)[values.astype(np.intp)] if column.levels else values
             )
-        return {row_column(list(columns)): rows} | columns | self.predictor.answers(outputs)
+        places: dict[str, object] = {place_column("row", plan): rows}
+        if (groups := self.compiled.prepared.division.groups(rows)) is not None:
+            places[place_column("group", plan)] = groups
+        return places | columns | self.predictor.answers(outputs)
 
 
-def row_column(taken: list[str]) -> str:
-    return "source_row" if "row" in taken else "row"
+def place_column(name: Literal["row", "group"], plan: Plan) -> str:
+    """The name, unless one of the user's own columns beside it has that."""
+    is_taken = name in (*plan.ids, *(target.name for target in plan.targets))
+    return f"source_{name}" if is_taken else name
 
 
 def fit_model(
     compiled: Compiled,
     folder: Path | None = None,
-    on_epoch: Callable[[int, Epoch], None] = lambda member, record: None,
+    on_epoch: OnEpoch = lambda *_: None,
 ) -> Model:
     # TensorFlow and onnx load only now, after every check has passed.
     from specnet.inference.lowering import lower

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
+from multiprocessing.process import BaseProcess
 
 
 @contextmanager
@@ -14,14 +15,16 @@ def process_pool(count: int, prepare: Callable[[], object]) -> Iterator[ProcessP
     """Each process calls `prepare` first. Leaving the block ends them at once."""
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (prepare,))
+    own: set[BaseProcess] = set()
     try:
         with _deaf_to_interrupts():  # Processes start at once, and inherit this.
             for _ in range(count):
                 pool.submit(int)
+            own = set(multiprocessing.active_children()) - others
         yield pool
     finally:
         # They hold nothing worth saving, and TensorFlow is slow to exit.
-        for process in set(multiprocessing.active_children()) - others:
+        for process in own:
             process.kill()
         pool.shutdown(cancel_futures=True)
 

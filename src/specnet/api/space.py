@@ -12,27 +12,30 @@ from specnet.spec.root import Dimension
 from specnet.spec.tree import parse_key
 
 if TYPE_CHECKING:
+    from specnet.compiler.planning import Compiled
     from specnet.compiler.prepare import Prepared
+    from specnet.records.plan import Plan
 
 
 def objective(prepared: "Prepared") -> Score:
-    types = {column.name: column.type for column in prepared.columns("target")}
-    return find_score(prepared.spec.tune.metric, types, errors.BAD_SEARCH, ("tune", "metric"))
+    written, types = prepared.spec.tune.metric, prepared.target_types
+    return find_score(written, types, errors.BAD_SEARCH, ("tune", "metric"))
 
 
-def problems(loaded: LoadedSpec, prepared: "Prepared | None") -> Problems:
+def problems(loaded: LoadedSpec, base: "Compiled | None") -> Problems:
     """Every choice and both ends of every range, one at a time and then all together."""
     found, space = Problems(), loaded.spec.tune.space
-    if prepared:
+    if base:
         with found.gathering():
-            objective(prepared)
+            objective(base.prepared)
+        base = None if found else base
     for key, dimension in space.items():
-        faults = (_faults(loaded, {key: value}, prepared) for value in _landmarks(dimension))
+        faults = (_faults(loaded, {key: value}, base) for value in _landmarks(dimension))
         found += next(filter(None, faults), [])
     for end in (0, -1):
         if len(space) > 1 and not found:
             found += _faults(
-                loaded, {key: _landmarks(one)[end] for key, one in space.items()}, prepared
+                loaded, {key: _landmarks(one)[end] for key, one in space.items()}, base
             )
     return found
 
@@ -45,19 +48,20 @@ def _landmarks(dimension: Dimension) -> list[Any]:
 
 
 def _faults(
-    loaded: LoadedSpec, values: dict[str, Any], prepared: "Prepared | None"
+    loaded: LoadedSpec, values: dict[str, Any], base: "Compiled | None"
 ) -> list[Diagnostic]:
     found = Problems()
     with found.gathering():
         for key in values:
-            _require_tunable(key, loaded.spec.tune.metric)
+            _require_tunable(key)
         varied = loaded.with_values(values)
         found += varied.problems or check_without_data(varied.spec)
-        if prepared and not found:
+        if base and not found:
             from specnet.compiler.planning import compile_plan
             from specnet.compiler.prepare import prepare_or_raise
 
-            compile_plan(prepare_or_raise(varied.spec, prepared.table))
+            trial = compile_plan(prepare_or_raise(varied.spec, base.prepared.table))
+            _require_comparable(trial, base)
     setting = joined(f"{key} = {value}" for key, value in values.items())
     at = ("tune", "space", next(iter(values)))
     return [
@@ -66,7 +70,7 @@ def _faults(
     ]
 
 
-def _require_tunable(key: str, metric: str) -> None:
+def _require_tunable(key: str) -> None:
     parts = parse_key(key)
     is_encoding = parts[0] in ("columns", "defaults") and parts[2:3] == ["encoding"]
     if parts[0] not in ("seed", "model", "train") and not is_encoding:
@@ -74,8 +78,26 @@ def _require_tunable(key: str, metric: str) -> None:
             f"{quoted(key)} cannot be tuned, since trials must share their rows and columns",
             "tune `seed`, or keys under `model` and `train`, or a column's `encoding`",
         )
-    if metric.removeprefix("val_") == "loss" and {"loss", "loss_weight"} & set(parts):
-        message = "trials with different losses cannot be compared by their loss"
+
+
+def _require_comparable(trial: "Compiled", base: "Compiled") -> None:
+    import numpy as np
+
+    if not np.array_equal(trial.prepared.parts.validation, base.prepared.parts.validation):
+        raise errors.BAD_SEARCH.error(
+            "the validation rows change, so trials cannot be compared",
+            "set it outside [tune.space]; more members are seldom worse",
+        )
+    if objective(base.prepared).metric == "loss" and _losses(trial.plan) != _losses(base.plan):
+        message = "the loss or its units change, so trials cannot be compared by it"
         raise errors.BAD_SEARCH.error(
             message, 'set `metric` under [tune], such as "rmse" or "log_loss"'
         )
+
+
+def _losses(plan: "Plan") -> dict[str, object]:
+    return {
+        name: (output.loss, output.loss_weight, plan.target(name).encoding)
+        for output in plan.network.outputs
+        for name in output.targets
+    }

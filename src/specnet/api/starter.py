@@ -90,14 +90,14 @@ def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
             draft.say(name, "Several columns have this name.", role="ignore")
         elif column.strays:
             _settle_strays(draft, column, observer)
-        elif column.problem and column.format:
-            format = _likelier_format(column)
-            draft.say(
-                name,
-                f"A guess: the dates also fit {dates.swapped(format)}. Check it.",
-                format=format,
-            )
+        elif column.format and column.other_format:
+            format, other = _likelier_first(column, [column.format, column.other_format])
+            draft.say(name, f"A guess: the dates also fit {other}. Check it.", format=format)
             observer.notice(f"the dates in {quoted(name)} are ambiguous; check the guess, {format}")
+        elif column.problem and name not in draft.columns:
+            said = f"{column.problem.message}: {column.problem.help}"
+            draft.say(name, f"{said[0].upper()}{said[1:]}.", role="ignore")
+            observer.notice(said)
         elif column.format not in (None, dates.ISO):
             draft.columns.setdefault(name, {}).update(type="date", format=column.format)
     if table.row_count < 5:
@@ -119,16 +119,18 @@ def _settle_strays(draft: Draft, column: Column, observer: Observer) -> None:
     observer.notice(f"{quoted(column.name)} has {what}; see the comment in the spec")
 
 
-def _likelier_format(column: Column) -> str:
-    """Of day-first and month-first, the one whose dates lie more evenly."""
-    format = str(column.format)
-    days = np.unique(column.observed() // 86_400).astype("datetime64[D]").tolist()
-    swapped = np.sort(
-        [day.replace(month=day.day, day=day.month).toordinal() for day in days if day.day <= 12]
-    )
-    gaps = [np.diff(ordinals) for ordinals in ([day.toordinal() for day in days], swapped)]
-    own, other = (gap.std() / gap.mean() if gap.size else 0 for gap in gaps)
-    return dates.swapped(format) if other < own else format
+def _likelier_first(column: Column, formats: list[str]) -> list[str]:
+    """The column's two formats, first the one whose dates lie more evenly."""
+    days = np.unique(column.observed().astype("datetime64[s]").astype("datetime64[D]")).tolist()
+    texts = [day.strftime(formats[0]) for day in days]
+
+    def unevenness(format: str) -> float:
+        seconds = dates.parse_dates(texts, format)[0]
+        gaps = np.diff(np.unique(seconds[~np.isnan(seconds)]))
+        return float(gaps.std() / gaps.mean()) if gaps.size else 0
+
+    # A year-first reading is offered only when it is much the closer one.
+    return sorted(formats, key=lambda format: (not format.startswith("%y"), unevenness(format)))
 
 
 def _compile(draft: Draft, data: Path) -> Compiled:

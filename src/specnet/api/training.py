@@ -1,50 +1,38 @@
 """`train`: from a spec to a finished run."""
 
-import datetime
-import hashlib
-import os
-import platform
-import sys
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-import specnet
 from specnet import training
 from specnet.api.front import Front, compile_spec
 from specnet.api.judging import Judge
 from specnet.api.model import Model, fit_model
 from specnet.api.observer import Observer
 from specnet.api.reporting import build_report
-from specnet.api.run import Run
+from specnet.api.run import PathLike, Run
+from specnet.api.storing import provenance_of, save_model, storable
 from specnet.compiler.planning import Compiled
 from specnet.data.profile import fingerprint
 from specnet.data.reader import TableLike
 from specnet.diagnostics import SpecnetError, TrainingError
 from specnet.diagnostics.wording import figure
-from specnet.files import replacing, write_whole
+from specnet.files import write_whole
 from specnet.inference.scoring import as_batch
 from specnet.inference.writers import write_file
 from specnet.plugins.lookup import find_format, write_report
-from specnet.records.arrays import thinned
-from specnet.records.outcome import Epoch, Provenance
-from specnet.records.plan import Plan
+from specnet.records.arrays import Floats, thinned
+from specnet.records.outcome import Epoch
 from specnet.records.report import Report, Search
 from specnet.runs import folders, layout
-from specnet.runs.manifest import Manifest, finish
+from specnet.runs.manifest import Manifest, finish, read_manifest
 from specnet.runs.start import Start
-from specnet.spec.loading import LoadedSpec, Overrides, SpecLike, load_spec
-from specnet.spec.secrets import is_env
+from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.tree import settings
 
 _SCORED_TRAINING_ROWS = 200_000
 _LONG_TABLE_ROWS = 2_000_000
-_LIBRARIES = ("tensorflow", "keras", "onnxruntime", "numpy", "pyarrow")
-
-PathLike = str | os.PathLike[str]
 
 
 def train(
@@ -86,10 +74,14 @@ def _is_complete(earlier: Path, start: Start, observer: Observer) -> bool:
     if not folders.is_started(earlier) and not folders.is_finished(earlier):
         observer.notice(f"{earlier} holds no checkpoint, so training starts from the beginning")
         return False
-    if start.require_same_as(earlier).epochs < start.epochs or not folders.is_finished(earlier):
+    has_more_epochs = start.require_same_as(earlier).epochs < start.epochs
+    if not folders.is_finished(earlier):
         return False
-    observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")
-    return True
+    if not has_more_epochs:
+        observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")
+    elif (reason := read_manifest(earlier).training.stopped_by) != "epochs":
+        observer.notice(f"{earlier} was stopped by {reason}, which more epochs do not undo")
+    return not has_more_epochs
 
 
 def start_of(front: Front) -> Start:
@@ -131,8 +123,8 @@ def train_into(
         metrics = {part: model.scores(*found) for part, found in outputs.items() if found[0].size}
         observer.scored(metrics)
         predictions = as_batch(model.prediction_columns(*outputs["test"]))
-        provenance = _provenance(front, start)
-        _save_model(model, folder)
+        provenance = provenance_of(front, start)
+        save_model(model, folder)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(front, model, judge, predictions, metrics, provenance, search)
     write_whole(folder / layout.SPEC, report.spec)
@@ -144,7 +136,7 @@ def train_into(
         metrics=metrics,
         training=model.fitted.training,
         calibration=model.predictor.calibration,
-        plan=_storable(compiled.plan, front.loaded),
+        plan=storable(compiled.plan, front.loaded),
     )
     finish(folder, manifest)
     return Run(folder, written | _write_reports(front, report, folder, observer, own=False))
@@ -154,7 +146,7 @@ def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
     plan = compiled.plan
     epochs = [0] * len(plan.members)
 
-    def on_epoch(member: int, record: Epoch) -> None:
+    def on_epoch(member: int, record: Epoch, _: Floats) -> None:
         epochs[member] = int(record["epoch"] or 0)
         detail = "  ".join(
             f"{name} {figure(record[name])}" for name in ("loss", "val_loss") if name in record
@@ -166,19 +158,6 @@ def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
     except TrainingError:
         folders.discard(folder)  # Resuming would only diverge again.
         raise
-
-
-def _save_model(model: Model, folder: Path) -> None:
-    from specnet.training.network import save_model
-
-    with replacing(folder / layout.KERAS_MODEL) as temporary:
-        save_model(model.compiled.plan.network, model.fitted.weights, temporary)
-    write_whole(folder / layout.ONNX_MODEL, model.predictor.model)
-    history = model.fitted.history
-    write_file(
-        [as_batch({name: [record[name] for record in history] for name in history[0]})],
-        folder / layout.HISTORY,
-    )
 
 
 def _write_reports(
@@ -194,24 +173,3 @@ def _write_reports(
                 for problem in error.diagnostics:
                     observer.warn(front.loaded.locate(replace(problem, severity="warning")))
     return written
-
-
-def _storable(plan: Plan, loaded: LoadedSpec) -> Plan:
-    """The Plan without any reading option that came from the environment."""
-    secret = {key: None for key, value in loaded.tree.get("data", {}).items() if is_env(value)}
-    return plan.model_copy(update={"reading": plan.reading.model_copy(update=secret).reading()})
-
-
-def _provenance(front: Front, start: Start) -> Provenance:
-    compiled, test = front.compiled, front.compiled.prepared.parts.test
-    test_rows = hashlib.sha256(test.astype(np.int64).data)
-    for column in compiled.prepared.columns("target"):
-        test_rows.update(fingerprint(replace(column, values=column.values[test])).encode())
-    return Provenance(
-        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        seed=front.loaded.spec.seed,
-        versions={"specnet": specnet.__version__, "python": platform.python_version()}
-        | {name: sys.modules[name].__version__ for name in _LIBRARIES},
-        data_hash=hashlib.sha256("".join(sorted(start.columns.values())).encode()).hexdigest(),
-        test_rows_hash=test_rows.hexdigest(),
-    )

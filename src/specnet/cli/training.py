@@ -105,7 +105,7 @@ def cv(
     as_json: bool,
 ) -> None:
     """Cross-validate on the non-test rows."""
-    from specnet.search.crossing import cross_validate
+    from specnet.search.cross_validation import cross_validate
 
     result = cross_validate(
         spec,

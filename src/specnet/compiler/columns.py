@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from specnet.compiler.entries import Entry, resolve_entries
+from specnet.compiler.rows import select_rows
 from specnet.compiler.settings import unsuited_settings
 from specnet.data import dates
 from specnet.data.names import Names
-from specnet.data.table import Cells, Table
+from specnet.data.table import Cells, Column, Table
 from specnet.data.typing import Request, as_category, type_table
 from specnet.data.values import Markers
 from specnet.diagnostics import Diagnostic, Problems, errors
 from specnet.diagnostics.wording import quoted
+from specnet.records.arrays import Rows
 from specnet.spec.base import Cell, ColumnType
 from specnet.spec.columns import LevelEncoding
 from specnet.spec.root import Spec
@@ -43,8 +45,9 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
         )
 
     table = type_table(cells, request_for)
+    rows = _kept_rows(spec, table, entries)
     columns = [
-        as_category(column) if _is_two_class_target(entries[column.name], table) else column
+        as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
         for column in table.columns
     ]
     return replace(table, columns=columns)
@@ -85,11 +88,20 @@ def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> Column
     return spec.defaults.type if entry.role == "feature" and not is_time else None
 
 
-def _is_two_class_target(entry: Entry, table: Table) -> bool:
-    column = table[entry.name]
+def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Rows | slice:
+    """Any fault in `keep` is reported later."""
+    if any(entry.settings.keep for entry in entries.values()):
+        with Problems().gathering():
+            return select_rows(spec, table, entries, Problems())[0]
+    return slice(None)
+
+
+def _is_two_class_target(entry: Entry, column: Column, rows: Rows | slice) -> bool:
     if entry.role != "target" or entry.settings.type or column.type != "number":
         return False
-    values = column.observed()
+    keep = entry.settings.keep
+    has_bounds = keep and (keep.min, keep.max) != (None, None)  # They are for numbers.
+    values = column.observed(slice(None) if has_bounds else rows)
     if not values.size:
         return False
     low, high = values.min(), values.max()

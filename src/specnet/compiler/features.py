@@ -11,6 +11,7 @@ from specnet.compiler.prepare import Prepared
 from specnet.compiler.rows import gap_rule, value_in
 from specnet.data.levels import in_order, level_of, text_of
 from specnet.data.table import Column
+from specnet.data.values import LevelCodes
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.encoding import categories
@@ -18,7 +19,7 @@ from specnet.encoding.chosen import Chosen
 from specnet.encoding.numbers import Chains, fit_number
 from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, Rows
-from specnet.records.plan import UNSEEN, ColumnPlan, Feature, Slot
+from specnet.records.plan import ColumnPlan, Feature, Slot
 from specnet.spec import columns as choices
 from specnet.spec.columns import ColumnChoice
 
@@ -108,7 +109,7 @@ def column_values(prepared: Prepared, column: ColumnPlan, rows: Rows) -> Floats:
     """A column's values, with a category in the Plan's own codes."""
     source = prepared.table[column.name]
     return (
-        source.codes_in(column.levels, rows, UNSEEN)
+        source.recoded(LevelCodes(column.levels).code, rows)
         if column.type == "category"
         else source.values[rows]
     )

@@ -12,10 +12,10 @@ from specnet.data.split import Method, Splitter
 from specnet.data.table import Column, Table
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted
-from specnet.records.arrays import Fold, Parts, Rows
+from specnet.records.arrays import Floats, Fold, Parts, Rows
 from specnet.spec.root import Spec
 
-_TEST, _VALIDATION, _OUTER = range(3)
+_TEST, _VALIDATION, _OUTER, _MEMBERS = range(4)
 """Salts, so that each cut is shuffled on its own."""
 
 _PART_NAMES = ("train", "validation", "test")
@@ -77,9 +77,7 @@ class Division:
         elif turns and share:
             folds = self._turns(fitting, turns)
         else:
-            folds = [Fold(*self._splitter.hold_out(fitting, share, _VALIDATION))]
-            if share and not folds[0].validation.size:
-                raise self._empty("validation", "validation", len(fitting))
+            folds = [self._held_out(fitting, _VALIDATION)]
         if not all(fold.train.size for fold in folds):
             raise self._empty("training", "validation", len(fitting))
         return Parts(fitting, test, tuple(folds[at % len(folds)] for at in range(members)))
@@ -95,12 +93,25 @@ class Division:
             )
         return folds
 
+    def groups(self, rows: Rows) -> Floats | None:
+        """In a group split, a number for each row's group."""
+        return self._by.values[rows] if self._by and self.method == "group" else None
+
+    def _held_out(self, fitting: Rows, salt: int) -> Fold:
+        fold = Fold(*self._splitter.hold_out(fitting, self._split.validation, salt))
+        if self._split.validation and not fold.validation.size:
+            raise self._empty("validation", "validation", len(fitting))
+        return fold
+
     def _turns(self, fitting: Rows, turns: Turns) -> list[Fold]:
         count, share = turns.folds, self._split.validation
         if self.method == "time":  # The members share out the latest rows, so each misses few.
             count = round(turns.members / share)
         elif self._split.says("validation"):
-            count = max(2, round(1 / share))
+            count = round(1 / share)
+            if count < 2 or abs(count * share - 1) > 0.02:  # No equal turns give this share.
+                salts = range(_MEMBERS, _MEMBERS + turns.members)
+                return [self._held_out(fitting, salt) for salt in salts]
         folds = self._splitter.folds(fitting, min(count, len(fitting), _MOST_FOLDS), _VALIDATION)
         if usable := list(itertools.islice(folds, turns.members)):
             return usable

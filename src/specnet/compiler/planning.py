@@ -49,6 +49,11 @@ class Compiled:
     def truths(self, rows: Rows) -> dict[str, Floats]:
         return {target.name: self.values(target, rows) for target in self.plan.targets}
 
+    def weights(self, rows: Rows) -> Floats:
+        if self.plan.weight is None:
+            return np.broadcast_to(1.0, len(rows))
+        return self.prepared.table[self.plan.weight].values[rows]
+
     def notices(self) -> list[str]:
         """What the reader worked out, the rows left out, and levels that only validation has."""
         notices = list(self.prepared.table.notices)
@@ -65,21 +70,20 @@ class Compiled:
         return notices
 
 
-def compile_plan(prepared: Prepared, also_follow: Score | None = None) -> Compiled:
-    """`also_follow` is a score to compute at each epoch, whether or not the spec names it."""
+def compile_plan(prepared: Prepared) -> Compiled:
     problems = Problems()
     with problems.gathering():
-        plan = _plan(prepared, [also_follow] if also_follow else [], problems)
+        plan = _plan(prepared, problems)
         _check_answer_names(plan, prepared)
         _check_size(plan, len(prepared.parts.fitting))
     problems.raise_any()
     return Compiled(plan, prepared)
 
 
-def _plan(prepared: Prepared, followed: list[Score], problems: Problems) -> Plan:
+def _plan(prepared: Prepared, problems: Problems) -> Plan:
     """Errors that leave the rest checkable are added to `problems`. Others are raised."""
     spec, model = prepared.spec, prepared.spec.model
-    types = {column.name: column.type for column in prepared.columns("target")}
+    types = prepared.target_types
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
@@ -89,7 +93,7 @@ def _plan(prepared: Prepared, followed: list[Score], problems: Problems) -> Plan
         else WrittenFrontEnd(prepared, model)
     )
     ties = front.ties()
-    targets = _fit_targets(prepared, ties, watched + followed)
+    targets = _fit_targets(prepared, ties, watched)
     features, encoded = _fit_features(prepared, front.uses())
     schedule = Schedule(
         optimizer=spec.train.optimizer,
@@ -162,12 +166,10 @@ def _check_weights(prepared: Prepared) -> None:
 
 
 def _check_answer_names(plan: Plan, prepared: Prepared) -> None:
-    answers = {
-        f"{target.name}_{ending}"
-        for target in plan.targets
-        for ending in ("pred", "low", "high", *(f"prob_{label}" for label in target.levels))
-    }
-    for name in answers & {*plan.ids, *(t.name for t in plan.targets if t.name.endswith("_pred"))}:
+    answers = {name for t in plan.targets for name in (t.prediction_column, *t.probability_columns)}
+    # Intervals are written beside ids, but never beside the true targets.
+    bounds = {f"{target.name}_{end}" for target in plan.targets for end in ("low", "high")}
+    for name in (answers & {*plan.ids, *prepared.named("target")}) | (bounds & {*plan.ids}):
         raise errors.TWO_ROLES.error(
             f"{quoted(name)} has the name of a column of predictions",
             'rename it, or give it role = "ignore"',

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from specnet.compiler import presets
-from specnet.compiler.columns import column_problems
+from specnet.compiler.columns import column_problems, split_column
 from specnet.compiler.entries import Entry, resolve_entries
 from specnet.compiler.parts import Division
 from specnet.compiler.rows import select_rows
@@ -13,6 +13,7 @@ from specnet.data.table import Column, Table
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.records.arrays import Fold, Parts, Rows
+from specnet.spec.base import ColumnType
 from specnet.spec.columns import Role
 from specnet.spec.root import Spec
 
@@ -34,6 +35,10 @@ class Prepared:
     def columns(self, role: Role) -> list[Column]:
         return [self.table[name] for name in self.named(role)]
 
+    @property
+    def target_types(self) -> dict[str, ColumnType]:
+        return {column.name: column.type for column in self.columns("target")}
+
     def within(self, fold: Fold) -> "Prepared":
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]
@@ -52,6 +57,8 @@ def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
     problems += column_problems(spec, table, entries)
     targets = [table[name] for name, entry in entries.items() if entry.role == "target"]
     is_split_known = not any(problem.key == ("split", "by") for problem in problems)
+    if (by := split_column(spec, table.names)) and table[by].problem:
+        return None
     if not targets or any(target.type == "date" for target in targets) or not is_split_known:
         return None
     with problems.gathering():

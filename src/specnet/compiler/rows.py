@@ -7,11 +7,13 @@ import numpy as np
 
 from specnet.compiler.entries import Entry
 from specnet.data import dates
-from specnet.data.levels import level_of, text_of
+from specnet.data.levels import text_of
 from specnet.data.numbers import parse_number
 from specnet.data.table import Column, Table
+from specnet.data.values import LevelCodes
 from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import counted, joined, quoted
+from specnet.encoding.numbers import DAY
 from specnet.records.arrays import Mask, Rows, positions
 from specnet.spec.columns import ColumnChoice, Keep, Median, OwnLevel
 from specnet.spec.root import Spec
@@ -104,8 +106,8 @@ def _rule_name(spec: Spec, entry: Entry, column: Column) -> str:
 def _kept(column: Column, keep: Keep, at: Key) -> Mask:
     kept = ~np.isnan(column.values)
     if keep.values is not None and column.type == "category":
-        wanted = {level_of(text_of(value)) for value in keep.values}
-        kept &= np.isin(column.values, [i for i, x in enumerate(column.levels) if x in wanted])
+        codes = LevelCodes(column.levels)
+        kept &= np.isin(column.values, [codes.code(text_of(value)) for value in keep.values])
     elif keep.values is not None:
         kept &= np.isin(column.values, [value_in(column, x, (*at, "values")) for x in keep.values])
     if keep.min is not None and column.type != "category":
@@ -114,5 +116,5 @@ def _kept(column: Column, keep: Keep, at: Key) -> Mask:
         highest = value_in(column, keep.max, (*at, "max"))
         # A bare date as the upper bound includes the whole of its day.
         is_day = type(keep.max) is datetime.date
-        kept &= column.values < highest + 86_400 if is_day else column.values <= highest
+        kept &= column.values < highest + DAY if is_day else column.values <= highest
     return kept

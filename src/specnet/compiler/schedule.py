@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from specnet.compiler.features import column_values
 from specnet.compiler.monitors import VALIDATION, Score, find_score, names_a_metric
 from specnet.compiler.prepare import Prepared
 from specnet.compiler.targets import label_code
@@ -15,7 +16,6 @@ from specnet.spec.train import Callback, Monitor
 
 def settle_callbacks(prepared: Prepared, problems: Problems) -> tuple[list[Callback], list[Score]]:
     """The callbacks with their monitors as the history names them, and the scores they watch."""
-    types = {column.name: column.type for column in prepared.columns("target")}
     settled, watched = list[Callback](), []
     for at, callback in enumerate(prepared.spec.train.callbacks):
         if not isinstance(callback, Monitor):
@@ -25,7 +25,7 @@ def settle_callbacks(prepared: Prepared, problems: Problems) -> tuple[list[Callb
             continue
         with problems.gathering():
             key = ("train", "callbacks", at, "monitor")
-            score = find_score(callback.monitor, types, errors.BAD_CALLBACK, key)
+            score = find_score(callback.monitor, prepared.target_types, errors.BAD_CALLBACK, key)
             prefix = VALIDATION if callback.monitor.startswith(VALIDATION) else ""
             if prefix and not prepared.parts.validation.size:
                 raise errors.BAD_CALLBACK.error(
@@ -71,6 +71,6 @@ def class_weights(
 
 
 def _balanced(prepared: Prepared, target: Target) -> tuple[float, ...]:
-    codes = prepared.table[target.name].codes_in(target.levels, prepared.parts.train, np.nan)
+    codes = column_values(prepared, target, prepared.parts.train)
     counts = np.bincount(codes.astype(np.intp), minlength=len(target.levels))
     return tuple((len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))).tolist())

@@ -6,7 +6,7 @@ from specnet.compiler.monitors import score_name
 from specnet.compiler.prepare import Prepared, require_variety
 from specnet.data.levels import in_order, text_of
 from specnet.data.table import Column
-from specnet.data.values import LevelCodes, Markers
+from specnet.data.values import LevelCodes
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted, suggestion
 from specnet.encoding.numbers import SCALERS
@@ -54,7 +54,7 @@ def fit_target(
 
 
 def label_code(labels: tuple[str, ...], written: Cell) -> int | None:
-    code = LevelCodes(labels, Markers()).code(text_of(written))
+    code = LevelCodes(labels).code(text_of(written))
     return int(code) if code >= 0 else None
 
 

@@ -23,10 +23,12 @@ _NAMED_MONTH = [
     )
 ]
 _YEAR_FIRST = [ISO, "%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d.", "%Y. %m. %d", "%Y-%m", "%Y/%m"]
+_MONTH_AND_YEAR = ["%m/%Y", "%m-%Y", "%m.%Y"]
 _EAST_ASIAN = ["%Y년 %m월 %d일", "%Y年%m月%d日"]
 
 _LOOKS_LIKE = re.compile(
     r"[0-9]{1,4}[-/.년年] ?[0-9]{1,2}[-/.월月]|^[0-9]{4}[-/][0-9]{2}$"
+    r"|^(?:[0-9][-/]|[01][0-9][-/.])(?:19|20)[0-9]{2}$"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ,.]*[0-9]{2}",
     re.IGNORECASE,
 )
@@ -44,7 +46,10 @@ def swapped(format: str) -> str:
     return re.sub("%[dm]", lambda part: "%m" if part[0] == "%d" else "%d", format)
 
 
-_FORMATS = [*_YEAR_FIRST, *_DAY_FIRST, *map(swapped, _DAY_FIRST), *_NAMED_MONTH, *_EAST_ASIAN]
+_FORMATS = [
+    *(*_YEAR_FIRST, *_DAY_FIRST, *map(swapped, _DAY_FIRST)),
+    *(*_NAMED_MONTH, *_MONTH_AND_YEAR, *_EAST_ASIAN),
+]
 
 
 def looks_like_date(text: str) -> bool:
@@ -88,7 +93,7 @@ def parse_dates(texts: Sequence[str], format: str) -> tuple[Floats, list[int]]:
 
 
 def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
-    """The format that reads most of the texts, or two if day and month could swap, or none."""
+    """The format that reads most of the texts, or two if the order is in doubt, or none."""
     days = list(dict.fromkeys(_TIME_OF_DAY.sub("", text.strip()[:_LONGEST]) for text in texts))
     days = [day for day in days if not is_gap(day)]
     # ISO dates read under any format, so they say nothing about the others.
@@ -105,8 +110,15 @@ def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
         return [ISO] if len(others) < len(days) else []
     hits = {format: sum(_parse(day, format) is not None for day in others) for format in fitting}
     best = max(hits, key=lambda format: hits[format])
-    is_tied = best in _DAY_FIRST and hits.get(swapped(best)) == hits[best]
-    return [best, swapped(best)] if is_tied else [best]
+    if best in _DAY_FIRST and hits.get(swapped(best)) == hits[best]:
+        return [best, swapped(best)]
+    if best in _DAY_FIRST and best.endswith("%y"):
+        # Most such dates also read year-first. It is a rival only if it draws them much closer.
+        year_first = f"%y{best[2:6]}%d"
+        own, rival = (parse_dates(others, format)[0] for format in (best, year_first))
+        if np.ptp(rival) * 3 < np.ptp(own):
+            return [best, year_first]
+    return [best]
 
 
 def is_valid_format(format: str) -> bool:

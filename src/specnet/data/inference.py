@@ -36,6 +36,8 @@ def infer_type(
     ]
     if probes and not any(map(numbers.is_number, probes)):
         return "date" if _are_dates(probes) else "category"
+    if any(probe[0] == "0" for probe in probes) and all(map(dates.looks_like_date, probes)):
+        return "date" if _are_dates(probes) else "category"  # Such as 01.2024.
     values, strays = numbers.parse_numbers(text, decimals[0])
     if strays is not None:
         readings = [(values, strays), *(numbers.parse_numbers(text, mark) for mark in decimals[1:])]
@@ -60,11 +62,11 @@ def _type_of_numbers(values: Floats) -> ColumnType | None:
 
 def _are_few(strays: pa.Array, good: Floats) -> bool:
     """Whether words among numbers are slips or gap markers, rather than levels such as `3+`."""
-    different = len(np.unique(good))
+    different, words = len(np.unique(good)), len(strays.unique())
     if different <= _FEW_LEVELS:
         is_lone = len(strays) <= 2 and len(strays) * 3 <= len(good) and different >= 3
-        return is_lone and (different * 2 > len(good) or len(strays.unique()) == len(strays))
-    return len(strays) * 9 <= len(good) or len(strays.unique()) * 4 <= min(different, 20)
+        return is_lone and (different * 2 > len(good) or words == len(strays))
+    return len(strays) * 9 <= len(good) or words <= max(min(different // 4, 5), different // 20)
 
 
 def _are_dates(probes: list[str]) -> bool:

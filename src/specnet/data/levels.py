@@ -14,11 +14,12 @@ import pyarrow as pa
 from specnet.data.numbers import narrowed
 from specnet.data.table import Decimal
 
-_DECIMAL_NUMBER = {
-    mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))\{mark}([0-9]*[1-9]|)0*") for mark in ".,"
-}
+_DECIMAL_NUMBER = {mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))\{mark}([0-9]*)") for mark in ".,"}
+_PADDED_NUMBER = re.compile(r"(-?)([0-9]+)(?:\.([0-9]*))?")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
-_TRUTH = {"true": True, "false": False}
+_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0"], False
+)
 
 
 def text_of(value: Any) -> str:
@@ -50,13 +51,20 @@ def text_array(values: Iterable[Any]) -> pa.Array:
 
 
 def level_of(text: str, decimal: Decimal = ".") -> str:
-    """Trimmed and normalised, with `1.0` the same as `1`. A blank is a gap."""
+    """Trimmed and normalised, with `1.0` the same as `1`, but `3.10` not `3.1`. Blank is a gap."""
     level = text.strip()
     if not level.isascii():
         level = narrowed(unicodedata.normalize("NFC", level))
     if decimal in level and (number := _DECIMAL_NUMBER[decimal].fullmatch(level)):
-        return f"{number[1]}.{number[2]}".removesuffix(".")
+        return f"{number[1]}.{number[2]}" if number[2].strip("0") else number[1]
     return level
+
+
+def loosely(level: str) -> str:
+    """Without what saving a file anew can change: letter case, and a number's outer zeros."""
+    if number := _PADDED_NUMBER.fullmatch(level):
+        return f"{number[1]}{number[2].lstrip('0')}.{(number[3] or '').rstrip('0')}"
+    return level.casefold()
 
 
 def are_numbers(levels: Iterable[str]) -> bool:
@@ -73,11 +81,11 @@ def typed_labels(levels: Sequence[str]) -> np.ndarray:
     """Labels as a program would want them back: numbers or booleans if all are, else text."""
     if set(levels) == {"False", "True"}:
         return np.array([level == "True" for level in levels])
-    if are_numbers(levels):
+    if are_numbers(levels) and len(set(map(loosely, levels))) == len(levels):
         return np.array(levels).astype(float if any("." in level for level in levels) else np.int64)
     return np.array(levels, dtype=object)
 
 
 def truth_of(level: str) -> bool | None:
-    """Spreadsheets write TRUE, Python True and JSON true, for the same value."""
+    """Spreadsheets write TRUE, PostgreSQL t and SQLite 1, for the same value."""
     return _TRUTH.get(level.casefold())

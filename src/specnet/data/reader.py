@@ -37,17 +37,26 @@ def open_table(
         options = dict((reading or Reading()).reading())
         with open_files(Data(path=os.fspath(table), **options), str, likely_decimal) as cells:
             yield cells
-    elif isinstance(table, Mapping):
-        yield columnar.read_records([table], "the row")
-    elif hasattr(table, "iloc") and hasattr(table, "columns"):
-        yield columnar.read_frame(table, "the table")  # type: ignore[arg-type]
-    elif isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
-        yield columnar.read_records(table, "the rows")
-    else:
-        raise errors.UNREADABLE.error(
-            f"cannot read a table from a {type(table).__name__}",
-            "give a path, a DataFrame, a dict or a list of dicts",
-        )
+        return
+    cells, given = _in_memory(table), reading and reading.decimal
+    # Text from a program may follow the training file's decimal comma, or the program's point.
+    marks: tuple[Decimal, ...] = (given,) if given else (".", ",")
+    is_ambiguous = likely_decimal == ","
+    batches = (replace(one, decimals=marks, is_ambiguous=is_ambiguous) for one in cells.batches)
+    yield replace(cells, batches=batches)
+
+
+def _in_memory(table: Any) -> Cells:
+    if isinstance(table, Mapping):
+        return columnar.read_records([table], "the row")
+    if hasattr(table, "iloc") and hasattr(table, "columns"):
+        return columnar.read_frame(table, "the table")
+    if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
+        return columnar.read_records(table, "the rows")
+    raise errors.UNREADABLE.error(
+        f"cannot read a table from a {type(table).__name__}",
+        "give a path, a DataFrame, a dict or a list of dicts",
+    )
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A table before typing, as batches of cells, and after, as columns of values."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -55,6 +55,8 @@ class Column:
     values: Floats
     levels: tuple[str, ...] = ()
     format: str | None = None
+    other_format: str | None = None
+    """A second format that fits all the dates."""
     problem: Diagnostic | None = None
     """Why the column cannot be used as it is. The cells at fault are gaps."""
     strays: tuple[str, ...] = ()
@@ -72,11 +74,9 @@ class Column:
         """The rows' positions in `levels`, with -1 for a gap."""
         return np.fmax(self.values[rows], -1).astype(np.intp)
 
-    def codes_in(self, levels: Sequence[str], rows: Rows | slice, absent: float) -> Floats:
-        """The rows' positions in another list of levels."""
-        position = {level: code for code, level in enumerate(levels)}
-        codes = np.array([*(position.get(level, absent) for level in self.levels), np.nan])
-        return codes[self.codes(rows)]
+    def recoded(self, code_of: Callable[[str], float], rows: Rows | slice = slice(None)) -> Floats:
+        """The rows with another code for each level."""
+        return np.array([*map(code_of, self.levels), np.nan])[self.codes(rows)]
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,12 @@ import numpy as np
 import pyarrow as pa
 
 from specnet.data import dates, numbers, values
+from specnet.data.doubts import doubt
 from specnet.data.inference import infer_type
 from specnet.data.levels import as_text, in_order, level_of, text_of
 from specnet.data.memory import require_memory
 from specnet.data.table import Batch, Cells, Column, Decimal, Place, Table
 from specnet.data.values import Markers, Stray
-from specnet.diagnostics import Diagnostic, errors
-from specnet.diagnostics.wording import counted, quoted
 from specnet.records.arrays import Floats, Mask
 from specnet.spec.base import ColumnType
 
@@ -205,7 +204,7 @@ class _Builder:
         if column.type == "category":
             unsorted = replace(column, levels=tuple(self._codes))
             levels = tuple(in_order(self._codes))
-            column.values[:] = unsorted.codes_in(levels, slice(None), np.nan)
+            column.values[:] = unsorted.recoded(values.LevelCodes(levels).code)
             return replace(column, levels=levels)
         if column.type == "date" and not self._is_iso:
             return self._read_dates(column, place)
@@ -224,8 +223,9 @@ class _Builder:
         self._stray_count = len(rows)
         column.values[:] = np.append(seconds, np.nan)[codes]
         column = replace(column, format=formats[0])
-        if len(formats) > 1 and not failed:
-            return replace(column, problem=_ambiguity(self._name, texts, formats))
+        if not failed:
+            problem = doubt(self._name, texts, seconds, formats)
+            return replace(column, problem=problem, other_format=next(iter(formats[1:]), None))
         help = "mend the cells, list gap markers in `missing_values`, or give the dates' `format`"
         return self._with_strays(column, f"dates written as {formats[0]}", help)
 
@@ -235,13 +235,3 @@ class _Builder:
         problem = values.stray_problem(self._name, kind, self._strays, self._stray_count, help)
         different = tuple(dict.fromkeys(stray.text for stray in self._strays))
         return replace(column, problem=problem, strays=different)
-
-
-def _ambiguity(name: str, texts: list[str], formats: list[str]) -> Diagnostic:
-    telling = (t for t in texts if len({dates.parse_date(t, format) for format in formats}) > 1)
-    return errors.AMBIGUOUS(
-        f"the dates in {quoted(name)}, such as {quoted(next(telling, texts[0]))}, are ambiguous: "
-        f"all {counted(len(texts), 'value')} fit both day-first and month-first",
-        f'give this column format = "{formats[0]}" or format = "{formats[1]}"',
-        ("columns", name),
-    )

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from specnet.data import dates, numbers
-from specnet.data.levels import are_numbers, as_text, level_of, text_of, truth_of
+from specnet.data.levels import are_numbers, as_text, level_of, loosely, text_of, truth_of
 from specnet.data.table import Batch, Decimal, Place
 from specnet.diagnostics import Diagnostic, errors
 from specnet.diagnostics.wording import counted, joined, quoted
@@ -102,14 +103,15 @@ def date_values(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats,
 
 
 class LevelCodes:
-    """Finds a cell's position among known levels: NaN for a gap, `UNSEEN` for a stranger."""
+    """Finds a cell's position among known levels: NaN for a gap, `UNSEEN` for a stranger.
 
-    def __init__(self, levels: Sequence[str], markers: Markers) -> None:
+    A cell that is only spelt in another way finds its level, if just one fits.
+    """
+
+    def __init__(self, levels: Sequence[str], markers: Markers | None = None) -> None:
+        self._levels = levels
         self.by_text = {level: float(code) for code, level in enumerate(levels)}
-        self._by_truth = {truth_of(level): code for level, code in self.by_text.items()}
-        self._by_truth.pop(None, None)
-        self._are_numbers = are_numbers(levels)
-        self.by_text |= dict.fromkeys(["", *markers.texts], math.nan)
+        self.by_text |= dict.fromkeys(["", *(markers.texts if markers else ())], math.nan)
 
     def code(self, text: str, decimal: Decimal = ".") -> float:
         if (code := self.by_text.get(text)) is not None:
@@ -117,9 +119,22 @@ class LevelCodes:
         level = level_of(text, decimal)
         if (code := self.by_text.get(level)) is not None:
             return code
-        if self._are_numbers and numbers.is_gap(level):
+        if numbers.is_gap(level) and self._are_numbers:
             return math.nan
-        return self._by_truth.get(truth_of(level), UNSEEN)
+        return self._respelt.get(loosely(level), self._respelt.get(truth_of(level), UNSEEN))
+
+    @cached_property
+    def _are_numbers(self) -> bool:
+        return are_numbers(self._levels)
+
+    @cached_property
+    def _respelt(self) -> dict[str | bool | None, float]:
+        codes: dict[str | bool | None, float] = {}
+        for code, key in enumerate(map(loosely, self._levels)):
+            codes[key] = UNSEEN if key in codes else float(code)
+        if len(self._levels) == 2 and set(map(truth_of, self._levels)) == {False, True}:
+            codes |= {truth_of(level): float(code) for code, level in enumerate(self._levels)}
+        return codes
 
     def codes(self, cells: pa.Array, decimal: Decimal) -> Floats:
         texts, positions = numbers.distinct(as_text(cells))

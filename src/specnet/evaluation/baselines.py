@@ -18,7 +18,7 @@ _MOST_TREES, _MOST_BINS = 1_000, 30_000
 
 
 @dataclass(frozen=True)
-class Task:
+class Lesson:
     """One target on plainly encoded features. `classes` is 0 for a number."""
 
     inputs: Matrix
@@ -46,21 +46,21 @@ def description(name: str, classes: int, rows: int) -> str:
     return f"{models[name]}, from {rows:,} training rows"
 
 
-def estimates(task: Task) -> dict[str, Floats]:
+def estimates(lesson: Lesson) -> dict[str, Floats]:
     """Each baseline's numbers or probabilities for the judged rows."""
     from sklearn import dummy, ensemble, linear_model
     from threadpoolctl import threadpool_limits
 
     boosting: dict[str, Any] = {
-        "max_iter": rounds(task.classes),
+        "max_iter": rounds(lesson.classes),
         "early_stopping": False,
         "random_state": 0,
     }
     # Each split scans every bin of every input.
-    boosting["max_bins"] = min(max(_MOST_BINS // task.inputs.shape[1], 16), 255)
+    boosting["max_bins"] = min(max(_MOST_BINS // lesson.inputs.shape[1], 16), 255)
     # With its default of 20 rows a leaf, a small table would give no split at all.
-    boosting["min_samples_leaf"] = min(20, max(1, len(task.truth) // 10))
-    if not task.classes:
+    boosting["min_samples_leaf"] = min(20, max(1, len(lesson.truth) // 10))
+    if not lesson.classes:
         models = {
             CONSTANT: dummy.DummyRegressor(),
             LINEAR: linear_model.Ridge(alpha=0.1),
@@ -79,15 +79,15 @@ def estimates(task: Task) -> dict[str, Floats]:
     # They run beside training, and so take one core.
     with threadpool_limits(1, "openmp"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn|scipy")
-        usable = models if np.ptp(task.truth) else {CONSTANT: models[CONSTANT]}
-        return {name: _estimate(model, task) for name, model in usable.items()}
+        usable = models if np.ptp(lesson.truth) else {CONSTANT: models[CONSTANT]}
+        return {name: _estimate(model, lesson) for name, model in usable.items()}
 
 
-def _estimate(model: Any, task: Task) -> Floats:
-    inputs, judged = task.inputs.astype(float), task.judged_inputs.astype(float)
-    model.fit(inputs, task.truth, sample_weight=task.weights)
-    if not task.classes:
+def _estimate(model: Any, lesson: Lesson) -> Floats:
+    inputs, judged = lesson.inputs.astype(float), lesson.judged_inputs.astype(float)
+    model.fit(inputs, lesson.truth, sample_weight=lesson.weights)
+    if not lesson.classes:
         return np.asarray(model.predict(judged), dtype=float).reshape(-1, 1)
-    probabilities = np.zeros((len(judged), task.classes))
+    probabilities = np.zeros((len(judged), lesson.classes))
     probabilities[:, model.classes_.astype(int)] = model.predict_proba(judged)
     return probabilities

@@ -10,6 +10,7 @@ from specnet.encoding.targets import Head, Truths
 from specnet.evaluation.metrics import ranked_counts
 from specnet.records.arrays import Floats, Mask
 from specnet.records.outcome import Calibration, Residuals
+from specnet.spec.losses import Poisson
 
 FEWEST_RESIDUALS = 20
 _KEPT_RESIDUALS = 1000
@@ -20,19 +21,23 @@ def calibrate(heads: list[Head], outputs: Floats, truths: Truths) -> Calibration
     thresholds, residuals = {}, {}
     for head in heads:
         target, truth = head.target, truths[head.target.name]
-        if target.is_binary and isinstance(target.threshold, str):
-            scores = head.estimate(outputs)[:, target.positive]
-            thresholds[target.name] = _best_threshold(
-                target.threshold, truth == target.positive, scores
-            )
-        elif target.is_binary:
-            thresholds[target.name] = float(target.threshold)
+        if target.is_binary:
+            thresholds[target.name] = threshold_of(head, outputs, truth)
         elif not target.levels:
             sizes = np.sort(np.abs(head.activated(outputs) - head.taught(truth)), axis=None)
             kept = np.linspace(0, len(sizes) - 1, min(len(sizes), _KEPT_RESIDUALS))
             quantiles = tuple(sizes[np.ceil(kept).astype(int)].tolist())
             residuals[target.name] = Residuals(count=len(sizes), quantiles=quantiles)
     return Calibration(thresholds=thresholds, residuals=residuals)
+
+
+def threshold_of(head: Head, outputs: Floats, truth: Floats) -> float:
+    """The target's own or, if it names a metric, the best for that on these rows."""
+    target = head.target
+    if not isinstance(target.threshold, str):
+        return target.threshold
+    scores = head.estimate(outputs)[:, target.positive]
+    return _best_threshold(target.threshold, truth == target.positive, scores)
 
 
 def rows_needed(level: float) -> int:
@@ -54,7 +59,8 @@ def half_width(name: str, residuals: Residuals, level: float) -> float:
 
 def bounds(head: Head, outputs: Floats, half: float) -> tuple[Floats, Floats]:
     """In the target's own units, so that a log target's interval widens with its value."""
-    return head.estimate(outputs - half)[:, 0], head.estimate(outputs + half)[:, 0]
+    low, high = (head.estimate(outputs + shift)[:, 0] for shift in (-half, half))
+    return np.maximum(low, 0) if isinstance(head.output.loss, Poisson) else low, high
 
 
 def _best_threshold(metric: str, is_positive: Mask, scores: Floats) -> float:

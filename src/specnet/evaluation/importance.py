@@ -37,8 +37,7 @@ def importance(
         outputs, found = forward(rows), []
         for head in heads:
             truth = np.tile(truths[head.target.name], repeats)
-            mean = Judged(head.target, truth, head.estimate(outputs)).row_errors.mean()
-            found.append(mean if head.target.levels else np.sqrt(mean))
+            found.append(Judged(head.target, truth, head.estimate(outputs)).error)
         return np.array(found)
 
     slots: dict[str, list[int]] = {}

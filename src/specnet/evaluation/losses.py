@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from specnet.encoding.targets import Head, Truths
 from specnet.records.arrays import Floats
 from specnet.spec.losses import KerasLoss
 
@@ -73,6 +74,21 @@ _BY_UNIT: dict[str, Callable[[Any, Floats, Floats], Any]] = {
 }
 
 
-def mean_loss(loss: KerasLoss, taught: Floats, activated: Floats) -> float:
-    """One target's loss, without weights or penalties."""
-    return float(_BY_UNIT[loss.type](loss, taught, activated).sum() / len(taught))
+def by_row(loss: KerasLoss, taught: Floats, activated: Floats) -> Floats:
+    return np.asarray(_BY_UNIT[loss.type](loss, taught, activated).sum(axis=1))
+
+
+def row_losses(head: Head, outputs: Floats, truth: Floats) -> Floats:
+    """One target's loss in each row, without penalties. It is NaN for an unknown label."""
+    losses = by_row(head.output.loss, head.taught(truth), head.activated(outputs))
+    return np.where(truth < 0, np.nan, losses) if head.target.levels else losses
+
+
+def total_loss(heads: list[Head], outputs: Floats, truths: Truths, weights: Floats) -> float:
+    """What training minimises, but without penalties."""
+    return sum(
+        head.output.loss_weight
+        / len(head.output.targets)
+        * float(np.mean(weights * row_losses(head, outputs, truths[head.target.name])))
+        for head in heads
+    )

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from specnet.encoding.targets import Head, choose
-from specnet.evaluation.losses import EPSILON, mean_loss
+from specnet.evaluation.losses import EPSILON, row_losses
 from specnet.records.arrays import Floats, Mask, Rows
 from specnet.records.outcome import Scores
 from specnet.records.plan import Target
@@ -62,6 +62,10 @@ class Judged:
         )
         return hits, chosen, true
 
+    @property
+    def error(self) -> float:
+        return METRICS[self.target.error_metric](self)
+
     def scores(self, names: Iterable[str]) -> Scores:
         with np.errstate(all="ignore"):
             return {name: _finite(METRICS[name](self)) for name in names if name != "loss"}
@@ -75,7 +79,7 @@ def score(
         scores = Judged(head.target, truth, head.estimate(outputs), threshold).scores(names)
         if "loss" not in names:
             return scores
-        loss = mean_loss(head.output.loss, head.taught(truth), head.activated(outputs))
+        loss = row_losses(head, outputs, truth).mean()
     return {"loss": _finite(loss)} | scores
 
 

@@ -33,7 +33,7 @@ class RowError(DataError):
 
 class ColumnReader:
     def __init__(self, column: ColumnPlan, decimal: Decimal | None = None) -> None:
-        self._has_decimal_comma = decimal == ","
+        self._decimal = decimal or "."
         self.name, self.type = column.name, column.type
         self._markers = Markers(column.missing_values)
         self._codes = LevelCodes(column.levels, self._markers)
@@ -41,7 +41,7 @@ class ColumnReader:
 
     def read(self, cells: pa.Array, batch: Batch) -> Floats:
         if self.type == "category":
-            return self._codes.codes(cells, batch.decimals[0])
+            return self._codes.codes(cells, "," if self._decimal == "," else batch.decimals[0])
         if self.type == "number":
             parsed, strays = values.number_values(self.name, cells, batch, self._markers)
         else:
@@ -62,13 +62,13 @@ class ColumnReader:
         if isinstance(cell, list | dict | tuple | set | np.ndarray):
             value = None
         elif self.type == "category":
-            return self._codes.code(text_of(cell))
+            return self._codes.code(text_of(cell), self._decimal)
         elif self.type == "number" and type(cell) in (float, int):
             value = cell
         elif (text := text_of(cell)).strip() in self._markers.texts:
             return math.nan
         elif self.type == "number":
-            value = self._number(text)
+            value = self._number(text, row) if isinstance(cell, str) else numbers.parse_number(text)
         else:
             is_moment = isinstance(cell, datetime.date) and text
             value = dates.seconds_of(cell) if is_moment else dates.parse_date(text, self._format)
@@ -81,12 +81,19 @@ class ColumnReader:
             )
         return math.nan if value in self._markers.numbers else value
 
-    def _number(self, text: str) -> float | None:
-        """A comma is a decimal mark first if it was one in the training file."""
-        marks: list[Decimal] = [",", "."] if self._has_decimal_comma and "," in text else [".", ","]
-        return next(
-            (x for mark in marks if (x := numbers.parse_number(text, mark)) is not None), None
-        )
+    def _number(self, text: str, row: int) -> float | None:
+        """After a training file with decimal commas, a point may be either kind of mark."""
+        by_point, by_comma = numbers.parse_number(text, "."), numbers.parse_number(text, ",")
+        if by_point is None or by_comma is None or self._decimal == ".":
+            return by_comma if by_point is None else by_point
+        if "." in text and abs(by_point) < abs(by_comma):
+            message = (
+                f"{quoted(text)} in {quoted(self.name)}, on row {row + 1}, could be "
+                f"{text_of(by_point)} or {text_of(by_comma)}"
+            )
+            help = "use a decimal comma, as in training, and no thousands mark"
+            raise RowError([errors.AMBIGUOUS(message, help)], row, self.name)
+        return by_comma
 
     @property
     def _kind(self) -> str:
@@ -99,8 +106,9 @@ class ColumnReader:
 
     @property
     def _help(self) -> str:
-        also = "; dates such as 2024-01-31 are always understood" if self.type == "date" else ""
-        return f"mend the value, or leave it blank for a gap{also}"
+        if self.type == "date":
+            return "write it like 2024-01-31, not as a count of days or seconds, or leave it blank"
+        return "mend the value, or leave it blank for a gap"
 
     def _respelt(self, cells: pa.Array) -> str:
         """The format of dates that a spreadsheet has saved anew, if it can only be one."""

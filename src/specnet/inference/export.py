@@ -34,11 +34,11 @@ def export_onnx(predictor: Predictor) -> bytes:
     for head in predictor.heads:
         target, estimate = head.target, head.estimate(outputs, _ONNX)
         if not target.levels:
-            graph.output(f"{target.name}_pred", estimate.indexed("Squeeze", [1]))
+            graph.output(target.prediction_column, estimate.indexed("Squeeze", [1]))
             continue
         codes = choose(target, estimate, predictor.threshold(target), _ONNX).indexed("Squeeze", [1])
         graph.output(
-            f"{target.name}_pred", graph.constant(target.levels, object).indexed("Gather", codes)
+            target.prediction_column, graph.constant(target.levels, object).indexed("Gather", codes)
         )
         graph.output(f"{target.name}_prob", estimate, len(target.levels))
         labels[f"{target.name}_labels"] = json.dumps(target.levels, ensure_ascii=False)

@@ -102,11 +102,10 @@ class Predictor:
                 target, name, estimate = head.target, head.target.name, head.estimate(outputs)
                 if target.levels:
                     codes = choose(target, estimate, self.threshold(target, options))[:, 0]
-                    answers[f"{name}_pred"] = self._labels[name][codes]
-                    for code, label in enumerate(target.levels):
-                        answers[f"{name}_prob_{label}"] = estimate[:, code]
+                    answers[target.prediction_column] = self._labels[name][codes]
+                    answers.update(zip(target.probability_columns, estimate.T, strict=True))
                     continue
-                answers[f"{name}_pred"] = estimate[:, 0]
+                answers[target.prediction_column] = estimate[:, 0]
                 if options.interval:
                     half = intervals.half_width(
                         name, self.calibration.residuals[name], options.interval

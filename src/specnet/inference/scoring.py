@@ -10,7 +10,7 @@ from specnet.data.levels import as_text
 from specnet.data.names import Names
 from specnet.data.table import Batch, Cells, Place
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import listed
+from specnet.diagnostics.wording import listed, quoted
 from specnet.inference.columns import ColumnReader, positions_of, read_batch, read_rows
 from specnet.inference.familiarity import Familiarity, Tally, notices_of, refuse_overflow
 from specnet.inference.predictor import USUAL, Answers, Options, Predictor
@@ -36,6 +36,11 @@ class Scorer:
             [reader.name for reader in self._readers], cells.names, cells.label
         )
         return ((batch, read_batch(self._readers, positions, batch)) for batch in cells.batches)
+
+    def outputs(self, cells: Cells, tally: Tally) -> Iterator[tuple[Batch, Floats]]:
+        for batch, values in self.values(cells):
+            self._familiarity.count(values, batch.place, tally, strict=False)
+            yield batch, self.predictor.outputs(values)
 
     def answer(self, values: Floats, place: Place, options: Options, tally: Tally) -> Answers:
         self._familiarity.count(values, place, tally, strict=options.strict)
@@ -93,15 +98,19 @@ class Scorer:
         readers = [ColumnReader(target) for target in targets]
         positions = positions_of([target.name for target in targets], cells.names, cells.label)
         outputs, truths = [], []
-        for batch, values in self.values(cells):
-            self._familiarity.count(values, batch.place, tally, strict=False)
-            outputs.append(self.predictor.outputs(values))
+        for batch, batch_outputs in self.outputs(cells, tally):
+            outputs.append(batch_outputs)
             truths.append(read_batch(readers, positions, batch))
         known = np.concatenate(truths) if truths else np.empty((0, len(targets)))
         if np.isnan(known).all():
             message = f"{cells.label} has no row with a value for {listed(t.name for t in targets)}"
             raise errors.NOTHING_TO_LEARN.error(message, "use `predict` for rows without a target")
         for target, truth in zip(targets, known.T, strict=True):
+            if target.levels and (truth < 0).any() and not (truth >= 0).any():
+                raise errors.BAD_CELL.error(
+                    f"no label of {quoted(target.name)} in {cells.label} is one that the run knows",
+                    f"write them as {listed(target.levels, 'or')}",
+                )
             odd = {"no value to score against": np.isnan(truth)}
             odd |= {"a label that training never saw": truth < 0} if target.levels else {}
             tally.update(

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from specnet.compiler.features import written_encoding
-from specnet.data.levels import level_of, text_of
+from specnet.compiler.targets import label_code
+from specnet.data.levels import loosely, text_of
 from specnet.data.table import Column
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, figure, listed, quoted, suggestion
@@ -38,6 +39,10 @@ def _variety(sample: Sample, column: Column) -> tuple[int, int]:
     return int(np.count_nonzero(counts)), int(counts.sum())
 
 
+def is_named_as_id(column: Column) -> bool:
+    return _ID_NAME.search(column.name) is not None
+
+
 def _is_id_like(sample: Sample, column: Column) -> bool:
     different, rows = _variety(sample, column)
     if column.levels:
@@ -46,7 +51,7 @@ def _is_id_like(sample: Sample, column: Column) -> bool:
     if column.type != "number" or rows < 20 or different < 0.98 * rows or (values % 1).any():
         return False
     are_years = 1800 < values[0] < 2100
-    return bool(_ID_NAME.search(column.name)) or (column.name in sample.counters and not are_years)
+    return is_named_as_id(column) or (column.name in sample.counters and not are_years)
 
 
 @CHECKS.rule("W004")
@@ -193,27 +198,27 @@ def absent_kept_level(sample: Sample) -> Iterator[Finding]:
     for name, entry in sample.prepared.entries.items():
         if entry.settings.keep and name in table and (levels := table[name].levels):
             for value in entry.settings.keep.values or []:
-                if level_of(text_of(value)) not in levels:
+                if label_code(levels, text_of(value)) is None:
                     message = f"{quoted(name)} has no level {quoted(value)} to keep"
                     yield Finding(message, suggestion(value, levels), entry.key("keep"))
 
 
 @CHECKS.rule("W016")
 def similar_levels(sample: Sample) -> Iterator[Finding]:
-    """Two levels differ only in letter case or a last full stop, as `Yes` and `yes.` do. specnet
-    keeps them apart, since that can matter, but they are usually one level typed in two ways.
+    """Two levels differ only in letter case, outer zeros or a last full stop, as `Yes` and `yes.`
+    do. specnet keeps them apart, since that can matter, but they are often one level typed twice.
     """
     for column in [*sample.features, *sample.targets]:
         if len(column.levels) > 100:
             continue
         spellings: dict[str, list[str]] = {}
         for level in column.levels:
-            spellings.setdefault(level.casefold().rstrip(".") or level, []).append(level)
+            spellings.setdefault(loosely(level).rstrip(".") or level, []).append(level)
         # Among many single letters, case is likely to be meant.
         alike = [x for x in spellings.values() if x[1:] and (x[0][1:] or len(spellings) <= 3)]
         if alike:
             message = (
-                f"{quoted(column.name)} has levels that differ only in case or a full stop: "
+                f"{quoted(column.name)} has levels that differ only in case, zeros or a stop: "
                 f"{listed(alike[0])}"
             )
             yield Finding(message, "spell them alike in the table", sample.key(column))

@@ -6,6 +6,7 @@ import numpy as np
 
 from specnet.data.table import Column
 from specnet.diagnostics.wording import listed, quoted
+from specnet.lint.features import is_named_as_id
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
 from specnet.records.arrays import Floats
@@ -14,6 +15,7 @@ CHECKS = Checks[Sample]()
 
 _HELP = 'if that is not known when you predict, give it role = "ignore"'
 _SUM_ROWS, _SUM_COLUMNS = 1_000, 300
+_FEWEST_SUBJECTS = 20
 _EXACT = 1e-6
 """The share of the target's variance that rounding may leave unexplained."""
 
@@ -25,15 +27,20 @@ def _leak(sample: Sample, columns: list[Column], message: str) -> Finding:
 
 @CHECKS.rule("W001")
 def target_leak(sample: Sample) -> Iterator[Finding]:
-    """One feature settles the target on its own: it is a copy, a rescaling, a relabelling, or the
-    number that the classes were cut from. Such a column is usually recorded after the outcome, so
-    the scores will be superb and the model useless.
+    """One feature settles the target on its own: it is a copy, a rescaling, a relabelling, the
+    number that the classes were cut from, or blank for just one of two classes. Such a column is
+    usually recorded after the outcome, so the scores will be superb and the model useless.
     """
     for target in sample.targets:
         for feature in sample.features:
             if feature.name not in sample.counters and _settles(sample, feature, target):
-                message = f"{quoted(feature.name)} gives the target {quoted(target.name)} away"
-                yield _leak(sample, [feature], f"{message}: one follows exactly from the other")
+                how = "one follows exactly from the other"
+            elif label := _label_of_gaps(sample, feature, target):
+                how = f"it is blank just where that is {quoted(label)}"
+            else:
+                continue
+            message = f"{quoted(feature.name)} gives the target {quoted(target.name)} away: {how}"
+            yield _leak(sample, [feature], message)
 
 
 @CHECKS.rule("W002")
@@ -91,6 +98,45 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
                 sample.key(counter),
                 {counter.name: {"role": "id"}},
             )
+
+
+@CHECKS.rule("W018")
+def repeated_subject(sample: Sample) -> Iterator[Finding]:
+    """An id has several rows, with similar targets, and the split puts some in training and some
+    in test. The scores then hold for subjects that the model has met, and overstate what it can
+    do for new ones. Giving `[split]` a `method` says which you need.
+    """
+    if sample.prepared.spec.split.method is not None:
+        return
+    for feature in filter(is_named_as_id, sample.features):
+        if any(_share_explained(sample, feature, target) > 0.5 for target in sample.targets):
+            yield Finding(
+                f"rows with the same {quoted(feature.name)} are alike, and fall on both sides of "
+                "the split",
+                f'to score new ones, give [split] method = "group" and by = {quoted(feature.name)}',
+                sample.key(feature),
+            )
+
+
+def _share_explained(sample: Sample, groups: Column, target: Column) -> float:
+    """Of the target's variance, by many repeated groups, beyond chance."""
+    known = ~np.isnan(sample.values(groups))
+    members = np.unique(sample.values(groups)[known], return_inverse=True)[1]
+    sizes, y = np.bincount(members), sample.values(target)[known]
+    if not _FEWEST_SUBJECTS <= len(sizes) <= 0.7 * len(y):
+        return 0
+    y = (y == np.bincount(y.astype(int)).argmax()).astype(float) if target.levels else y
+    within = np.sum((y - (np.bincount(members, y) / sizes)[members]) ** 2) / (len(y) - len(sizes))
+    return float(1 - within / y.var(ddof=1)) if np.ptp(y) else 0
+
+
+def _label_of_gaps(sample: Sample, feature: Column, target: Column) -> str | None:
+    """Of two classes, the one whose rows are exactly the feature's gaps."""
+    labels, counts = sample.distinct(target)
+    if not target.levels or len(labels) != 2 or counts.min() < 8:
+        return None
+    gaps, y = np.isnan(sample.values(feature)), sample.values(target)
+    return next((target.levels[int(x)] for x in labels if np.array_equal(gaps, y == x)), None)
 
 
 def _settles(sample: Sample, feature: Column, target: Column) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from specnet.data.numbers import is_gap, is_number
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.lint.rule import Checks, Finding
@@ -30,11 +31,28 @@ def rare_class(sample: Sample) -> Iterator[Finding]:
         ]
         if rare:
             message = f"{quoted(target.name)} has rare classes: {joined(rare, most=5)}"
-            yield Finding(
-                message,
-                "gather more rows, merge them, or leave them out with `keep`",
-                sample.key(target),
-            )
+            help = "gather more rows, merge them, or leave them out with `keep`"
+            if len(rare) > 10 and sum(map(is_number, target.levels)) * 2 > len(target.levels):
+                help = 'if these are amounts, give it type = "number"'
+            yield Finding(message, help, sample.key(target))
+
+
+@CHECKS.rule("W019")
+def gap_as_class(sample: Sample) -> Iterator[Finding]:
+    """A class is spelt as R, pandas or a database writes a gap. Among words only a blank is a gap,
+    since `NA` can be a region, so the network will learn to predict this one. Giving the target
+    its `missing_values`, even an empty list, says which it is.
+    """
+    for target in sample.targets:
+        if sample.prepared.entries[target.name].settings.says("missing_values"):
+            continue
+        for level in target.levels:
+            if is_gap(level) and level.casefold() not in ("none", "nil", "-"):
+                yield Finding(
+                    f"{quoted(level)} is a class of {quoted(target.name)}, but looks like a gap",
+                    f"if it is one, add missing_values = [{quoted(level)}]",
+                    sample.key(target),
+                )
 
 
 @CHECKS.rule("W012")

@@ -1,11 +1,14 @@
 """The records that hold arrays: rows, encoded examples and weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from specnet.records.outcome import Epoch
 
 Floats = NDArray[np.float64]
 Matrix = NDArray[np.float32]
@@ -14,6 +17,9 @@ Mask = NDArray[np.bool_]
 
 Weights = dict[str, list[Matrix]]
 """One member's weights by node, in the order in which Keras keeps them."""
+
+OnEpoch = Callable[[int, Epoch, Floats], None]
+"""Hears a member's number, its latest epoch, and its outputs for its validation rows."""
 
 
 @dataclass(frozen=True)

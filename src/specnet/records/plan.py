@@ -95,6 +95,19 @@ class Target(ColumnPlan):
     def is_binary(self) -> bool:
         return len(self.levels) == 2
 
+    @property
+    def error_metric(self) -> Literal["rmse", "log_loss"]:
+        """The metric that verdicts, comparisons and importance rest on."""
+        return "log_loss" if self.levels else "rmse"
+
+    @property
+    def prediction_column(self) -> str:
+        return f"{self.name}_pred"
+
+    @property
+    def probability_columns(self) -> list[str]:
+        return [f"{self.name}_prob_{label}" for label in self.levels]
+
 
 class Node(Record):
     name: str

@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,9 @@ from pathlib import Path
 from specnet.diagnostics import errors
 from specnet.files import replacing, writing
 from specnet.runs import layout
+from specnet.runs.manifest import read_manifest
+
+_STAMP = "%Y%m%d-%H%M%S"
 
 
 def is_finished(folder: Path) -> bool:
@@ -26,7 +30,7 @@ def find_run(path: Path) -> Path:
     if is_finished(path):
         return path
     if finished := [child for child in children(path) if is_finished(child)]:
-        return finished[-1]
+        return max(finished, key=_recency)
     if is_started(path) or any(map(is_started, children(path))):
         message = f"the run in {path} has not finished"
         raise errors.NO_RUN.error(message, f"finish it with: specnet train SPEC --resume {path}")
@@ -36,12 +40,24 @@ def find_run(path: Path) -> Path:
 def find_resumable(path: Path) -> Path:
     """The folder itself, or the newest run in it, finished or not."""
     begun = [child for child in children(path) if is_started(child) or is_finished(child)]
-    return begun[-1] if begun and not is_started(path) and not is_finished(path) else path
+    is_parent = begun and not is_started(path) and not is_finished(path)
+    return max(begun, key=_recency) if is_parent else path
+
+
+def _recency(run: Path) -> tuple[str, bool, str]:
+    """From the folder's name or, if the user chose that, from the run. Copying keeps both."""
+    if stamp := re.match("[0-9]{8}-[0-9]{6}", run.name):
+        return stamp[0], True, run.name
+    if is_finished(run):
+        moment = datetime.datetime.fromisoformat(read_manifest(run).provenance.created)
+    else:
+        moment = datetime.datetime.fromtimestamp((run / layout.START).stat().st_mtime, datetime.UTC)
+    return moment.strftime(_STAMP), False, run.name
 
 
 def new_folder(parent: Path, prefix: str = "") -> Path:
     """A folder named for this moment, which no other process can also get."""
-    stamp = prefix + datetime.datetime.now(datetime.UTC).strftime("%Y%m%d-%H%M%S")
+    stamp = prefix + datetime.datetime.now(datetime.UTC).strftime(_STAMP)
     with writing(parent):
         parent.mkdir(parents=True, exist_ok=True)
         for count in itertools.count():

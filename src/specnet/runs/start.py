@@ -20,7 +20,7 @@ class Start(Record):
     epochs: int
     rows: int
     columns: dict[str, str]
-    """A hash of each column in use."""
+    """A hash of each column in use, in the table's order, which the network's inputs follow."""
 
     def save(self, folder: Path) -> None:
         with writing(folder):
@@ -49,6 +49,8 @@ class Start(Record):
             changes.append(f"the data had {began.rows:,} rows and now has {self.rows:,}")
         elif altered and not changes:
             changes.append(f"the data has changed in {listed(altered)}")
+        elif list(began.columns) != list(self.columns) and not changes:
+            changes.append("the data's columns are now in another order")
         if changes:
             message = f"cannot resume {folder}: {joined(changes)}"
             raise errors.CANNOT_RESUME.error(message, "undo the change, or train without --resume")

@@ -77,6 +77,12 @@ class Study:
             number, result.value if result.state == "complete" else None, _STATES[result.state]
         )
 
+    def known_result(self, attempt: Attempt) -> Result | None:
+        """The same settings train the same model, so a repeat needs no training."""
+        complete = self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
+        twin = next((t for t in complete if self._settings(t.params) == attempt.settings), None)
+        return Result(**self._study.user_attrs[f"{_RESULT} {twin.number}"]) if twin else None
+
     def results(self) -> list[tuple[Trial, Result]]:
         stored = self._study.user_attrs
         pairs = [(trial, Result(**stored[f"{_RESULT} {trial.number}"])) for trial in self.finished]

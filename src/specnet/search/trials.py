@@ -6,10 +6,15 @@ from typing import Any, Literal
 
 from specnet.api.model import fit_model
 from specnet.api.space import objective
-from specnet.compiler.monitors import VALIDATION
-from specnet.compiler.planning import compile_plan
+from specnet.compiler.monitors import Score
+from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare import prepare_or_raise
 from specnet.diagnostics import Problems, SpecnetError
+from specnet.encoding.targets import heads_of
+from specnet.evaluation.calibration import threshold_of
+from specnet.evaluation.losses import total_loss
+from specnet.evaluation.metrics import score
+from specnet.records.arrays import Floats, Rows
 from specnet.records.outcome import Epoch
 from specnet.search.workers import Shared
 from specnet.spec.loading import load_spec
@@ -49,16 +54,16 @@ def run_trial(shared: Shared, attempt: Attempt) -> Result:
 def _run(shared: Shared, attempt: Attempt) -> Result:
     loaded = load_spec(shared.tree, attempt.settings)
     Problems(loaded.problems).raise_any()
-    prepared = prepare_or_raise(loaded.spec, shared.table)
-    score = objective(prepared)
-    compiled = compile_plan(prepared, also_follow=score)
-    sign, lowest, errors = 1 if score.mode == "min" else -1, math.inf, list[float]()
+    compiled = compile_plan(prepare_or_raise(loaded.spec, shared.table))
+    goal, parts = objective(compiled.prepared), compiled.prepared.parts
+    watched = _Gauge(compiled, goal, parts.fitting[parts.folds[0].validation])
+    sign, lowest, errors = 1 if goal.mode == "min" else -1, math.inf, list[float]()
     due = [math.ceil(share * compiled.plan.schedule.epochs) for share in MILESTONES]
 
-    def on_epoch(member: int, record: Epoch) -> None:
+    def on_epoch(member: int, record: Epoch, outputs: Floats) -> None:
         nonlocal lowest
         shared.stop_if_halted()
-        if member == 0 and (value := record[VALIDATION + score.name]) is not None:
+        if member == 0 and (value := watched.of(outputs)) is not None:
             lowest = min(lowest, sign * value)
             while len(errors) < len(due) and (record["epoch"] or 0) >= due[len(errors)]:
                 errors.append(lowest)
@@ -69,19 +74,22 @@ def _run(shared: Shared, attempt: Attempt) -> Result:
         model = fit_model(compiled, on_epoch=on_epoch)
     except _Pruned:
         return Result("pruned", sign * lowest, errors)
-    scores = model.scores(prepared.parts.validation, model.fitted.validation_outputs)
-    if score.target is not None:
-        value = scores[score.target][score.metric]
-    else:
-        # Without penalties, so that trials with different regularisers compare fairly.
-        losses = [
-            output.loss_weight
-            / len(output.targets)
-            * (math.nan if (x := scores[name]["loss"]) is None else x)
-            for output in compiled.plan.network.outputs
-            for name in output.targets
-        ]
-        value = sum(losses)
+    value = _Gauge(compiled, goal, parts.validation).of(model.fitted.validation_outputs)
     if value is None or not math.isfinite(value):
-        return Result("failed", None, [], f"{score.name} is undefined on the validation rows")
+        return Result("failed", None, [], f"{goal.name} is undefined on the validation rows")
     return Result("complete", value, errors + [lowest] * (len(due) - len(errors)))
+
+
+class _Gauge:
+    """The search's score on some validation rows, for pruning and for ranking alike."""
+
+    def __init__(self, compiled: Compiled, goal: Score, rows: Rows) -> None:
+        self._goal, self._heads = goal, heads_of(compiled.plan)
+        self._truths, self._weights = compiled.truths(rows), compiled.weights(rows)
+
+    def of(self, outputs: Floats) -> float | None:
+        name, metric = self._goal.target, self._goal.metric
+        if name is None:
+            return total_loss(self._heads, outputs, self._truths, self._weights)
+        head, truth = next(h for h in self._heads if h.target.name == name), self._truths[name]
+        return score(head, outputs, truth, [metric], threshold_of(head, outputs, truth))[metric]

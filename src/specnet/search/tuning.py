@@ -19,8 +19,8 @@ from specnet.diagnostics.wording import counted, figure
 from specnet.records.report import Search
 from specnet.runs import folders, layout
 from specnet.runs.start import Start
-from specnet.search.trials import run_trial
-from specnet.search.workers import open_workers
+from specnet.search.trials import Result, run_trial
+from specnet.search.workers import Workers, open_workers
 from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written
@@ -111,9 +111,7 @@ def _search(
     with open_workers(run_trial, front, jobs, cluster) as workers:
         while done < trials:
             observer.progress("Searching", done, trials, detail)
-            while done + workers.running < trials and workers.has_room:
-                workers.start(*study.ask())
-            number, result = workers.next_result()
+            number, result = _next_result(study, workers, trials - done)
             study.tell(number, result)
             done, detail = done + 1, f"trial {number}: {result.state}, {figure(result.value)}"
             if result.state == "failed":
@@ -122,6 +120,15 @@ def _search(
         raise errors.DIVERGED.error(
             "every trial failed", "narrow [tune.space] to settings that can train"
         )
+
+
+def _next_result(study: "Study", workers: Workers[Result], wanted: int) -> tuple[int, Result]:
+    while workers.running < wanted and workers.has_room:
+        number, attempt = study.ask()
+        if known := study.known_result(attempt):
+            return number, known
+        workers.start(number, attempt)
+    return workers.next_result()
 
 
 def _winner(front: Front, search: Search) -> Front:

@@ -41,11 +41,7 @@ def encode_examples(compiled: Compiled) -> Examples:
     inputs = _aligned(capacity(len(rows)), encoder.width)
     is_weighted = plan.weight or plan.schedule.class_weights
     answers = _aligned(len(inputs), units + len(outputs) + 1 if is_weighted else units)
-    weights = (
-        compiled.prepared.table[plan.weight].values[rows]
-        if plan.weight
-        else np.broadcast_to(1.0, len(rows))
-    )
+    weights = compiled.weights(rows)
     step = max(256, _CHUNK_CELLS // max(len(plan.features), units))
     for start in range(0, len(rows), step):
         span = slice(start, min(start + step, len(rows)))

@@ -4,7 +4,6 @@ import os
 import statistics
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 
 from specnet.compiler.planning import Compiled
 from specnet.evaluation.temperature import best_temperature, tempered
-from specnet.records.arrays import Floats, Fold, Parts, Weights
+from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.spec.train import EarlyStopping
@@ -34,7 +33,7 @@ class Fitted:
 def fit(
     compiled: Compiled,
     folder: Path | None = None,
-    on_epoch: Callable[[int, Epoch], None] = lambda member, record: None,
+    on_epoch: OnEpoch = lambda *_: None,
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find."""
     start, plan, parts = time.perf_counter(), compiled.plan, compiled.prepared.parts

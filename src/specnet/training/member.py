@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import numpy as np
 from specnet.compiler.monitors import VALIDATION
 from specnet.evaluation.metrics import score
 from specnet.evaluation.temperature import tempered_loss
-from specnet.records.arrays import Floats, Fold, Rows, Weights
+from specnet.records.arrays import Floats, Fold, OnEpoch, Rows, Weights
 from specnet.records.outcome import Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
@@ -42,7 +41,7 @@ class Job:
     plan: Plan
     examples: Examples
     folder: Path | None
-    on_epoch: Callable[[int, Epoch], None]
+    on_epoch: OnEpoch
     time_share: float
     """The share of a time limit that each member gets, since not all run at once."""
     halt: threading.Event
@@ -73,18 +72,19 @@ class Member:
         for epoch in range(len(progress.history), job.plan.schedule.epochs):
             if progress.stopped_by or job.halt.is_set():
                 break
-            progress.history.append(self._train_epoch(epoch))
+            record, validation_outputs = self._train_epoch(epoch)
+            progress.history.append(record)
             progress.seconds = time.monotonic() - start
             if self._learner.model.stop_training:
                 progress.stopped_by = "early_stopping"
             elif limits and progress.seconds >= min(limits) * job.time_share:
                 progress.stopped_by = "time_limit"
             self._checkpoint.save_if_due(progress)
-            job.on_epoch(self._index, progress.history[-1])
+            job.on_epoch(self._index, record, validation_outputs)
         self._checkpoint.save(progress)
         return None if job.halt.is_set() else self._finish()
 
-    def _train_epoch(self, epoch: int) -> Epoch:
+    def _train_epoch(self, epoch: int) -> tuple[Epoch, Floats]:
         result = self._loop(epoch_order(self._fold.train, self._seed, epoch))
         if not math.isfinite(result.loss + result.validation_loss):
             raise diverged(self._job.plan, self._job.examples, epoch + 1, result)
@@ -96,7 +96,7 @@ class Member:
                 name: worst if x is None else x for name, x in record.items() if name != "epoch"
             }
             callback.on_epoch_end(epoch, logs)
-        return record
+        return record, result.validation_outputs
 
     def _finish(self) -> TrainedMember:
         self._learner.optimizer.finalize_variable_values(self._learner.trainable)

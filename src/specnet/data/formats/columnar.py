@@ -68,6 +68,8 @@ def _placed(batches: Iterable[list[pa.Array]], label: str) -> Iterator[Batch]:
 
 
 def _from_pandas(series: "pd.Series[Any]") -> pa.Array:
+    if series.dtype.name.startswith("period"):  # Arrow would give its internal count.
+        series = series.dt.to_timestamp()
     try:
         cells = pa.array(series, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, UnicodeError):

@@ -1,6 +1,7 @@
 """The report's baselines, which learn in the background while the network trains."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from specnet.records.report import Baseline
 from specnet.spec.columns import Calendar, OneHot, Standard
 
 _MOST_ROWS = 100_000
+_THRESHOLD_FREE = ("loss", "log_loss", "auc")
 _PLAIN = {"number": Standard(), "date": Calendar(), "category": OneHot(max_levels=50)}
 """Baselines get encodings of their own, so that a poor spec cannot hobble them."""
 
 
-class Rivals:
+class Baselines:
     def __init__(
         self, compiled: Compiled, learned: Rows, judged: Rows, background: Executor
     ) -> None:
@@ -42,7 +44,7 @@ class Rivals:
         self._estimates = {
             target.name: background.submit(
                 baselines.estimates,
-                baselines.Task(
+                baselines.Lesson(
                     taught,
                     compiled.values(target, rows),
                     weights if weights.any() else None,
@@ -56,19 +58,20 @@ class Rivals:
     def against(
         self, network: Judged, groups: Floats | None
     ) -> tuple[list[Baseline], Floats | None]:
-        """How each compares with the network, and the network's own redrawn mean errors."""
+        """How each compares with the network, and the network's own redrawn errors."""
         target = network.target
         estimates = self._estimates[target.name].result()
-        rivals = {name: Judged(target, network.truth, one) for name, one in estimates.items()}
-        draws = bootstrap.resampled_means(
-            [one.row_errors for one in [network, *rivals.values()]], groups
-        )
+        rivals = {name: replace(network, estimate=one) for name, one in estimates.items()}
+        draws = bootstrap.resampled_errors([network, *rivals.values()], groups)
+        # A threshold that was tuned for the network would be unfair to any other model.
+        is_tuned = isinstance(target.threshold, str)
+        unfair = [name for name in target.metrics if is_tuned and name not in _THRESHOLD_FREE]
         compared = [
             Baseline(
                 name=name,
                 target=target.name,
                 description=baselines.description(name, len(target.levels), self._rows),
-                metrics=rival.scores(target.metrics),
+                metrics=rival.scores(target.metrics) | dict.fromkeys(unfair),
                 outcome=bootstrap.outcome(draws, 0, at),
             )
             for at, (name, rival) in enumerate(rivals.items(), 1)
