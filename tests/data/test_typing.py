@@ -206,3 +206,13 @@ def test_dates_that_parse_but_may_mean_others_are_refused_and_init_copes(cells, 
 def test_two_digit_years_that_leave_no_doubt_are_read():
     found = column(*DAYS.strftime("%d/%m/%y"))
     assert (found.problem, list(found.values)) == (None, [day.timestamp() for day in DAYS])
+
+
+@pytest.mark.parametrize(
+    ("days", "format"),
+    [(DAYS, "%y/%m/%d"), (pd.date_range("2001", periods=280, freq="ME"), "%d/%m/%y")],
+)
+def test_init_guesses_the_order_in_which_dates_lie_evenly(days, format):
+    frame = pd.DataFrame({"x": days.strftime(format), "y": np.cos(range(len(days)))})
+    frame.to_csv("t.csv", index=False)
+    assert f'format = "{format}"' in specnet.init("t.csv", ["y"]).read_text()

@@ -96,8 +96,16 @@ def test_every_warning_is_tested_and_every_rule_has_its_own_code_and_name():
         H.assign(extra=RANDOM.integers(-5, 20, 200)),
         H.assign(extra=np.maximum(NOISE, -1)),
         H.assign(street_id=H.index // 5),
+        H.assign(price_index=(H.price + NOISE * 10) // 10),
     ],
-    ids=["plain", "strong feature", "small negatives", "clipped at -1", "unrelated groups"],
+    ids=[
+        "plain",
+        "strong feature",
+        "small negatives",
+        "clipped at -1",
+        "unrelated groups",
+        "an index",
+    ],
 )
 def test_an_honest_table_gets_none(frame):
     assert codes(price_spec(), frame) == codes(sold_spec(train=BY_ACCURACY), frame) == []

@@ -129,8 +129,7 @@ def _likelier_first(column: Column, formats: list[str]) -> list[str]:
         gaps = np.diff(np.unique(seconds[~np.isnan(seconds)]))
         return float(gaps.std() / gaps.mean()) if gaps.size else 0
 
-    # A year-first reading is offered only when it is much the closer one.
-    return sorted(formats, key=lambda format: (not format.startswith("%y"), unevenness(format)))
+    return sorted(formats, key=unevenness)
 
 
 def _compile(draft: Draft, data: Path) -> Compiled:

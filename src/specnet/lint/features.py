@@ -39,10 +39,6 @@ def _variety(sample: Sample, column: Column) -> tuple[int, int]:
     return int(np.count_nonzero(counts)), int(counts.sum())
 
 
-def is_named_as_id(column: Column) -> bool:
-    return _ID_NAME.search(column.name) is not None
-
-
 def _is_id_like(sample: Sample, column: Column) -> bool:
     different, rows = _variety(sample, column)
     if column.levels:
@@ -51,7 +47,7 @@ def _is_id_like(sample: Sample, column: Column) -> bool:
     if column.type != "number" or rows < 20 or different < 0.98 * rows or (values % 1).any():
         return False
     are_years = 1800 < values[0] < 2100
-    return is_named_as_id(column) or (column.name in sample.counters and not are_years)
+    return bool(_ID_NAME.search(column.name)) or (column.name in sample.counters and not are_years)
 
 
 @CHECKS.rule("W004")

@@ -1,12 +1,12 @@
 """Features that give the target away."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from specnet.data.table import Column
 from specnet.diagnostics.wording import listed, quoted
-from specnet.lint.features import is_named_as_id
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
 from specnet.records.arrays import Floats
@@ -15,6 +15,10 @@ CHECKS = Checks[Sample]()
 
 _HELP = 'if that is not known when you predict, give it role = "ignore"'
 _SUM_ROWS, _SUM_COLUMNS = 1_000, 300
+_SUBJECT_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid)([^a-z]|$)|번호$"
+    r"|^(subject|patient|participant|customer|user)$)|[a-z]I[dD]$"
+)
 _FEWEST_SUBJECTS = 20
 _EXACT = 1e-6
 """The share of the target's variance that rounding may leave unexplained."""
@@ -108,8 +112,9 @@ def repeated_subject(sample: Sample) -> Iterator[Finding]:
     """
     if sample.prepared.spec.split.method is not None:
         return
-    for feature in filter(is_named_as_id, sample.features):
-        if any(_share_explained(sample, feature, target) > 0.5 for target in sample.targets):
+    for feature in sample.features:
+        shares = (_share_explained(sample, feature, target) for target in sample.targets)
+        if _SUBJECT_NAME.search(feature.name) and max(shares) > 0.5:
             yield Finding(
                 f"rows with the same {quoted(feature.name)} are alike, and fall on both sides of "
                 "the split",
