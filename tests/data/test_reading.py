@@ -294,17 +294,29 @@ def test_mutated_csv_never_gives_a_traceback(data):
     "closing", [",{}", "All,{}", "Gesamtergebnis,{}", "Total,{}\n\nSource: our ledger,"]
 )
 def test_a_row_of_sums_is_left_out_whatever_its_label(closing):
-    rows = "".join(f"shop {n},{n * 1.5}\n" for n in range(10))
-    table = table_of(f"shop,sales\n{rows}{closing.format(67.5)}\n")
-    assert (table.row_count, "totals" in table.notices[-1]) == (10, True)
-    assert table_of(f"shop,sales\n{rows}{closing.format(66)}\n").row_count > 10
+    rows = "".join(f"shop {n},{n * 1.5}\n" for n in range(20))
+    table = table_of(f"shop,sales\n{rows}{closing.format(285)}\n")
+    assert (table.row_count, "totals" in table.notices[-1]) == (20, True)
+    assert table_of(f"shop,sales\n{rows}{closing.format(280)}\n").row_count > 20
 
 
 def test_a_last_row_that_is_a_sum_by_chance_stays():
     assert table_of("name,x\n" + "".join(f"n{n},{2**n}\n" for n in range(14))).row_count == 14
+    assert table_of("name,x,z\n" + "a,1,0.5\n" * 19 + "b,19,0.7\n").row_count == 20
 
 
-def test_rs_row_numbers_need_no_name_in_the_header():
-    table = table_of('"x","y"\n"1",5,7\n"2",6,9\n"3",2,8\n')
-    assert (table.names, list(table["y"].values)) == (["column_1", "x", "y"], [7, 9, 8])
-    assert "has 3 fields" in refusal("x,y\n4,5,7\n9,6,9\n3,2,8\n")
+def test_a_header_without_rs_row_names_is_refused_until_names_are_given():
+    text = '"x","y"\n"1",5,7\n"2",6,9\n"3",2,8\n'
+    assert "R's row names" in refusal(text)
+    assert list(table_of(text, names=["row", "x", "y"])["y"].values) == [7, 9, 8]
+
+
+def test_typed_numbers_keep_their_value_where_text_has_decimal_commas():
+    pd.DataFrame({"x": [1.125, "2,5", 3.625], "y": 1}).to_excel("t.xlsx", index=False)
+    assert list(read("t.xlsx", decimal=",")["x"].values) == [1.125, 2.5, 3.625]
+    assert list(read([{"x": 1.125}, {"x": 2}], decimal=",")["x"].values) == [1.125, 2]
+    for name in "ab":
+        houses(30).to_csv(f"{name}.csv", index=False, sep=";", decimal=",")
+    files = [{"path": f"{name}.csv", "add": {"dose": 1.125}} for name in "ab"]
+    plan = specnet.plan(price_spec(data={"files": files}))
+    assert (plan.features[-1].typical, plan.reading.decimal) == (1.125, ",")

@@ -216,3 +216,16 @@ def test_init_guesses_the_order_in_which_dates_lie_evenly(days, format):
     frame = pd.DataFrame({"x": days.strftime(format), "y": np.cos(range(len(days)))})
     frame.to_csv("t.csv", index=False)
     assert f'format = "{format}"' in specnet.init("t.csv", ["y"]).read_text()
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{quarter}/{year}" for year in (2022, 2023) for quarter in range(1, 5)],
+        [f"{week:02}/2024" for week in range(1, 17)],
+        [*range(100, 500), *[f"V{code}" for code in range(18)] * 30],
+    ],
+    ids=["quarters", "weeks", "codes"],
+)
+def test_what_only_resembles_months_or_amounts_is_a_category(cells):
+    assert column(*cells).type == "category"

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import compiled, dense, stack
+from helpers import compiled, dense, houses, price_spec, stack
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import preprocessing
@@ -141,3 +141,10 @@ def test_integer_codes_are_the_same_levels_however_they_are_typed():
         [0, 1],
         [0, 1],
     ]
+
+
+def test_an_order_of_numbers_finds_levels_with_more_zeros():
+    entry = {"type": "category", "encoding": {"type": "ordinal", "order": [0.5, 1.0, 1.5]}}
+    frame = houses(30).assign(dose=["0.50", "1.00", "1.50"] * 10)
+    plan = compiled(price_spec({"dose": entry}), frame).plan
+    assert plan.features[-1].levels == ("0.50", "1", "1.50")

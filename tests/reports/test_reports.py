@@ -158,3 +158,21 @@ def test_baselines_share_a_given_threshold_but_not_a_tuned_one(threshold, recall
     scores = {one.name: one.metrics for one in run.findings.baselines}
     assert (scores["constant"]["recall"], scores["linear"]["recall"]) == (recall, recall)
     assert scores["linear"]["auc"] > 0.8
+
+
+def test_losses_that_both_rise_are_called_unstable():
+    train = {"epochs": 4, "optimizer": {"type": "sgd", "learning_rate": 0.9}}
+    run = specnet.train(price_spec(model=stack(dense(1)), train=train), houses())
+    assert "Unstable: after epoch 1" in Path(run.reports["html"]).read_text()
+
+
+def test_the_formula_can_be_copied_with_signed_logarithms_and_ordinals():
+    columns = {"area": {"encoding": "log"}, "town": {"encoding": "ordinal"}}
+    columns |= {name: {"role": "ignore"} for name in ("rooms", "listed")}
+    frame = houses().eval("area = area - 99")
+    run = specnet.train(price_spec(columns, model=stack(dense(1))), frame)
+    formula = run.findings.verdicts[0].formula
+    values = {"sign(area) × log1p(|area|)": -np.log1p(5), "town (position in its order, from 0)": 2}
+    by_hand = formula.intercept + sum(formula.terms[name] * values[name] for name in formula.terms)
+    answer = run.predict({"area": -5, "town": "Cork"})["price_pred"]
+    assert answer == pytest.approx(by_hand, rel=1e-4)

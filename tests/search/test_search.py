@@ -18,6 +18,7 @@ import specnet
 from specnet.api.front import compile_spec
 from specnet.api.observer import Observer, Silent
 from specnet.api.processes import process_pool
+from specnet.api.watching import saves
 from specnet.search.trials import Attempt, run_trial
 from specnet.search.workers import open_workers
 from specnet.spec.loading import load_spec
@@ -276,3 +277,15 @@ def test_compare_redraws_whole_groups():
         rng=0,
     ).confidence_interval
     assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.15)
+
+
+def test_watch_wakes_for_a_new_file_that_matches_the_glob(tmp_path):
+    watching = saves(saved(tmp_path, price_spec(data={"path": "t*.csv"})), ())
+    next(watching)
+    waiter = threading.Thread(target=next, args=(watching,), daemon=True)
+    waiter.start()
+    waiter.join(0.2)
+    assert waiter.is_alive()
+    houses().to_csv("two.csv", index=False)
+    waiter.join(20)
+    assert not waiter.is_alive()

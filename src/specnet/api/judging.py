@@ -111,7 +111,7 @@ class Judge:
             worst=self._worst(judged),
             number=number,
             category=category,
-            formula=formula(compiled.plan, head, model.predictor.forward),
+            formula=formula(compiled.plan, head, model.predictor.forward, truth),
         )
         return verdict, scored
 

@@ -19,14 +19,15 @@ def saves(spec: Path, overrides: Overrides) -> Iterator[None]:
     require_extra("watchfiles", "watch", "--watch")
     import watchfiles
 
-    known = {spec}
+    known = {str(spec)}
     while True:
         with suppress(SpecnetError):  # While the spec is broken, its last good files are watched.
             known = _files(spec, overrides)
         before = _stamps(known)
         yield
         # Editors save by renaming, so folders are watched, and the stamps say what changed.
-        folders = {path.resolve().parent for path in known if path.resolve().parent.is_dir()}
+        parents = {path.resolve().parent for path in [*before, *map(Path, known)]}
+        folders = {folder for folder in parents if folder.is_dir()}
         events = watchfiles.watch(
             *folders or [Path()],
             recursive=False,
@@ -40,7 +41,8 @@ def saves(spec: Path, overrides: Overrides) -> Iterator[None]:
         events.close()
 
 
-def _files(spec: Path, overrides: Overrides) -> set[Path]:
+def _files(spec: Path, overrides: Overrides) -> set[str]:
+    """Paths, and globs that new files may come to match."""
     loaded = load_spec(spec, overrides)
     data = loaded.spec.data
     named = [
@@ -48,15 +50,12 @@ def _files(spec: Path, overrides: Overrides) -> set[Path]:
         for path in (data.path, *(file.path for file in data.files or []))
         if path and not is_url(path)
     ]
-    return {
-        *loaded.files,
-        *(found for path in named for found in local_paths(path) or [Path(path)]),
-    }
+    return {*map(str, loaded.files), *named}
 
 
-def _stamps(paths: set[Path]) -> dict[Path, tuple[int, int]]:
+def _stamps(known: set[str]) -> dict[Path, tuple[int, int]]:
     stamps = {}
-    for path in paths:
+    for path in (found for pattern in known for found in local_paths(pattern)):
         with suppress(OSError, ValueError):
             status = os.stat(path)
             stamps[path] = status.st_mtime_ns, status.st_size

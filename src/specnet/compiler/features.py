@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from specnet.encoding.chosen import Chosen
 from specnet.encoding.numbers import Chains, fit_number
 from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, Rows
-from specnet.records.plan import ColumnPlan, Feature, Slot
+from specnet.records.plan import UNSEEN, ColumnPlan, Feature, Slot
 from specnet.spec import columns as choices
 from specnet.spec.columns import ColumnChoice
 
@@ -82,7 +83,7 @@ def fit_feature(
     )
     if column.type == "category":
         levels = _levels(column, values[~gaps], int(gaps.sum()), rule, uses)
-        encoded = [_encode_category(column.name, levels, use) for use in uses]
+        encoded = [_encode_category(column, levels, use) for use in uses]
         return feature.model_copy(update={"levels": levels.names}), encoded
     observed = values[~gaps] if feature.had_gaps else values
     low, typical, high = np.quantile(observed, [0, 0.5, 1]).tolist() if observed.size else (0, 0, 0)
@@ -133,7 +134,7 @@ def _levels(
     found = np.bincount(codes.astype(np.intp), minlength=len(column.levels)).tolist()
     counts = {level: count for level, count in zip(column.levels, found, strict=True) if count}
     for use in uses:
-        counts = dict.fromkeys(_order(use) or [], 0) | counts
+        counts = dict.fromkeys(_order(column, use) or [], 0) | counts
     ordered = in_order(counts)
     ranks = np.argsort([-counts[level] for level in ordered], kind="stable").astype(np.intp)
     names = tuple(ordered[rank] for rank in ranks)
@@ -141,13 +142,20 @@ def _levels(
     return categories.Levels(names, by_code, ranks, gaps, isinstance(rule, choices.OwnLevel))
 
 
-def _order(use: Use) -> list[str] | None:
-    order = getattr(use.encoding, "order", None)
-    return [level_of(text_of(level)) for level in order] if order else None
+def _order(column: Column, use: Use) -> list[str] | None:
+    """A number in the spec stands for its level however many zeros the table gives that."""
+
+    def spelt(written: Any) -> str:
+        code = (
+            LevelCodes(column.levels).code(text_of(written)) if type(written) is float else UNSEEN
+        )
+        return column.levels[int(code)] if code >= 0 else level_of(text_of(written))
+
+    return list(map(spelt, getattr(use.encoding, "order", None) or [])) or None
 
 
-def _encode_category(name: str, levels: categories.Levels, use: Use) -> Encoded:
-    encoding = use.encoding
+def _encode_category(column: Column, levels: categories.Levels, use: Use) -> Encoded:
+    name, encoding = column.name, use.encoding
     if isinstance(encoding, choices.OneHot):
         return Encoded(use.input, _slots(name, categories.fit_one_hot(encoding, levels)))
     if isinstance(encoding, choices.Embedded):
@@ -156,7 +164,7 @@ def _encode_category(name: str, levels: categories.Levels, use: Use) -> Encoded:
         size = encoding.size or min(round(1.6 * rows**0.56), 32, max(4, 2**19 // rows))
         return Encoded(use.input, _slots(name, {"": steps}), (rows, size))
     assert isinstance(encoding, choices.Ordinal)
-    order = _order(use)
+    order = _order(column, use)
     if order and len(set(order)) < len(order):
         message = "`order` lists a level twice"
         raise errors.BAD_VALUE.error(message, "list each level once", (*use.key, "order"))

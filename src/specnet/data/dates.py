@@ -23,7 +23,7 @@ _NAMED_MONTH = [
     )
 ]
 _YEAR_FIRST = [ISO, "%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d.", "%Y. %m. %d", "%Y-%m", "%Y/%m"]
-_MONTH_AND_YEAR = ["%m/%Y", "%m-%Y", "%m.%Y"]
+MONTH_AND_YEAR = ["%m/%Y", "%m-%Y", "%m.%Y"]
 _EAST_ASIAN = ["%Y년 %m월 %d일", "%Y年%m月%d日"]
 
 _LOOKS_LIKE = re.compile(
@@ -48,7 +48,7 @@ def swapped(format: str) -> str:
 
 _FORMATS = [
     *(*_YEAR_FIRST, *_DAY_FIRST, *map(swapped, _DAY_FIRST)),
-    *(*_NAMED_MONTH, *_MONTH_AND_YEAR, *_EAST_ASIAN),
+    *(*_NAMED_MONTH, *MONTH_AND_YEAR, *_EAST_ASIAN),
 ]
 
 

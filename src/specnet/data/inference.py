@@ -1,5 +1,7 @@
 """Deciding from a column's cells whether it holds numbers, dates or a category."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -66,13 +68,18 @@ def _are_few(strays: pa.Array, good: Floats) -> bool:
     if different <= _FEW_LEVELS:
         is_lone = len(strays) <= 2 and len(strays) * 3 <= len(good) and different >= 3
         return is_lone and (different * 2 > len(good) or words == len(strays))
-    return len(strays) * 9 <= len(good) or words <= max(min(different // 4, 5), different // 20)
+    are_codes = pc.any(pc.match_substring_regex(strays, "[0-9]")).as_py()
+    most_words = max(min(different // 4, 5), 0 if are_codes else different // 20)
+    return len(strays) * 9 <= len(good) or words <= most_words
 
 
 def _are_dates(probes: list[str]) -> bool:
     if sum(map(dates.looks_like_date, probes)) * 2 < len(probes):
         return False
     formats = dates.best_formats(probes)
+    if formats and formats[0] in dates.MONTH_AND_YEAR:  # Quarters and weeks are written so too.
+        leading = [int(part[1]) for probe in probes if (part := re.match(r"([0-9]+)\D", probe))]
+        return 4 < max(leading, default=0) <= 12
     # Day-first mixed with month-first is still a column of dates, with cells to mend.
     twins = [*formats, *map(dates.swapped, formats)]
     read = sum(any(dates.parse_date(p, format) is not None for format in twins) for p in probes)

@@ -20,7 +20,9 @@ def with_constants(cells: Cells, constants: Mapping[str, Any], at: Key) -> Cells
         )
 
     def extended(batch: Batch) -> Batch:
-        added = [pa.repeat(text_of(value), len(batch)) for value in constants.values()]
+        # As text, a float's point could pass for a thousands mark.
+        cells = (x if isinstance(x, float) else text_of(x) for x in constants.values())
+        added = [pa.repeat(cell, len(batch)) for cell in cells]
         return replace(batch, arrays=[*batch.arrays, *added])
 
     return replace(cells, names=[*cells.names, *constants], batches=map(extended, cells.batches))
@@ -30,16 +32,20 @@ def joined(parts: list[Cells]) -> Cells:
     first = parts[0]
     orders = [_order_like(first, part) for part in parts]
     notices: list[str] = []
+    detected: dict[str, Any] = {}
 
     def batches() -> Iterator[Batch]:
         for part, order in zip(parts, orders, strict=True):
             for batch in part.batches:
                 yield replace(batch, arrays=[batch.arrays[at] for at in order])
             notices.extend(part.notices)
+        for key, value in first.detected.items():
+            if all(part.detected.get(key) == value for part in parts):
+                detected[key] = value
 
     rows = sum(part.estimated_rows for part in parts)
     return Cells(
-        f"the {len(parts)} files", first.names, batches(), rows, {}, notices, first.unnamed
+        f"the {len(parts)} files", first.names, batches(), rows, detected, notices, first.unnamed
     )
 
 

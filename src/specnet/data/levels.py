@@ -46,7 +46,9 @@ def as_text(cells: pa.Array) -> pa.Array:
     return text_array(values).take(coded.indices)
 
 
-def text_array(values: Iterable[Any]) -> pa.Array:
+def text_array(values: Iterable[Any], decimal: Decimal = ".") -> pa.Array:
+    if decimal == ",":
+        values = (text_of(x).replace(".", ",") if isinstance(x, float) else x for x in values)
     return pa.array([text_of(value) or None for value in values], pa.string())
 
 

@@ -37,13 +37,9 @@ def open_table(
         options = dict((reading or Reading()).reading())
         with open_files(Data(path=os.fspath(table), **options), str, likely_decimal) as cells:
             yield cells
-        return
-    cells, given = _in_memory(table), reading and reading.decimal
-    # Text from a program may follow the training file's decimal comma, or the program's point.
-    marks: tuple[Decimal, ...] = (given,) if given else (".", ",")
-    is_ambiguous = likely_decimal == ","
-    batches = (replace(one, decimals=marks, is_ambiguous=is_ambiguous) for one in cells.batches)
-    yield replace(cells, batches=batches)
+    else:
+        decimal = (reading and reading.decimal) or likely_decimal
+        yield columnar.wary_of_commas(_in_memory(table), decimal)
 
 
 def _in_memory(table: Any) -> Cells:

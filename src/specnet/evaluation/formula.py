@@ -14,7 +14,9 @@ _LINEAR_LAYERS |= {"concatenate", "add", "average"}
 _MOST_TERMS = 2_500
 
 
-def formula(plan: Plan, head: Head, forward: Callable[[Matrix], Floats]) -> Formula | None:
+def formula(
+    plan: Plan, head: Head, forward: Callable[[Matrix], Floats], truth: Floats
+) -> Formula | None:
     """None unless the target, or a two-class target's log-odds, is linear in the inputs."""
     slots, target = plan.network.slots, head.target
     bends = {
@@ -37,13 +39,17 @@ def formula(plan: Plan, head: Head, forward: Callable[[Matrix], Floats]) -> Form
     with np.errstate(all="ignore"):
         probes = np.log(probes / (1 - probes)) if is_logistic else probes
     intercept, terms = probes[0], dict[str, float]()
-    dates = {feature.name for feature in plan.features if feature.type == "date"}
+    features = {feature.name: feature for feature in plan.features}
     for slot, weight in zip(slots, probes[1:] - probes[0], strict=True):
-        term, shift, factor = _unscaled(slot.label, slot.steps)
-        term += " (seconds since 1970)" if term in dates else ""
+        feature = features[slot.column]
+        term, shift, factor = _unscaled(slot.label, slot.steps, feature.low)
+        if feature.levels and slot.label == feature.name:
+            term = f"{feature.name} (position in its order, from 0)"
+        elif feature.type == "date" and term == feature.name:
+            term += " (seconds since 1970)"
         terms[term] = terms.get(term, 0) + weight * factor
         intercept -= weight * factor * shift
-    subject, shift, factor = _unscaled(target.name, target.steps)
+    subject, shift, factor = _unscaled(target.name, target.steps, truth.min())
     if target.levels:
         subject = f"log-odds({target.name} = {target.levels[target.positive]})"
     if not np.isfinite(probes).all():
@@ -52,11 +58,11 @@ def formula(plan: Plan, head: Head, forward: Callable[[Matrix], Floats]) -> Form
     return Formula(subject=subject, intercept=float(intercept / factor + shift), terms=scaled)
 
 
-def _unscaled(label: str, steps: tuple[Step, ...]) -> tuple[str, float, float]:
+def _unscaled(label: str, steps: tuple[Step, ...], lowest: float) -> tuple[str, float, float]:
     """A name for the value before its last scaling, and that scaling's shift and factor."""
     kinds = [step.kind for step in steps]
     if "log" in kinds:
-        label = f"log1p({label})"
+        label = f"log1p({label})" if lowest >= 0 else f"sign({label}) × log1p(|{label}|)"
     elif "interpolate" in kinds:
         label = f"rank({label})"
     shift, factor = steps[-1].args if kinds[-1:] == ["affine"] else (0.0, 1.0)

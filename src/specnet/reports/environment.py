@@ -73,6 +73,11 @@ def training_story(report: Report) -> list[str]:
             f"Overfitting: after epoch {at + 1}, validation loss rose by {rise:.0%} while "
             f"training loss fell.{advice}"
         )
+    elif rise > _OVERFIT_RISE:
+        sign = (
+            f"Unstable: after epoch {at + 1}, both training and validation loss rose. Try a lower "
+            "learning rate."
+        )
     elif at >= 0.95 * (len(losses) - 1) and training.stopped_by != "early_stopping":
         sign = "No sign of overfitting: validation loss was still at its lowest at the end."
     else:

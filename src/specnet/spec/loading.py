@@ -43,7 +43,7 @@ class LoadedSpec:
 
     @property
     def shareable_tree(self) -> Tree:
-        return dict(secrets.without_credentials(self.tree))
+        return dict(secrets.shareable(self.tree))
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         message, help = self.scrub(diagnostic.message), self.scrub(diagnostic.help)

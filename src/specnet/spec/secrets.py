@@ -10,10 +10,13 @@ from specnet.spec.tree import Tree, leaves
 
 HIDDEN = "***"
 
-# Any query value may be a token; a name without a password may be one too.
-_URL = re.compile(r"[A-Za-z][\w+.-]{0,40}://[^\s\"']+")
-_USER = re.compile(r"(?<=://)(?:[^/:@]*:(?P<password>.*)|(?P<token>[^/:@]+))@")
-_QUERY_VALUE = re.compile(r"(?<=[?&;])[^=&;]+=(?P<value>[^&;#]+)")
+_SCHEME = r"[A-Za-z][\w+.-]{0,40}://"
+# In quotes, a URL runs to the closing one, since a password may hold spaces and the other kind.
+_URL = re.compile(rf"""(?<="){_SCHEME}[^"\n]+|(?<='){_SCHEME}[^'\n]+|{_SCHEME}[^\s"']+""")
+# On the web, a name without a password may be a token, and so may any part of a query.
+_USER = re.compile(r"(?<=://)(?:[^/:]*:(?P<password>.*)|(?P<token>[^/:@]+))@")
+_WEB_PORT = re.compile(r"https?://[^/:@]+:[0-9]+/", re.IGNORECASE)
+_QUERY_VALUE = re.compile(r"(?:(?<=[?&;#])[^=&;#]+=|(?<=[?&#])(?![^&;#]*=))(?P<value>[^&;#]+)")
 _SECRET_NAME = re.compile(r"pass|pwd|token|secret|key|sig|auth|credential", re.IGNORECASE)
 
 
@@ -45,13 +48,25 @@ def with_environment(tree: Tree) -> tuple[Tree, dict[str, str], Problems]:
     return tree, values, unset
 
 
-def without_credentials(node: Any) -> Any:
-    """A text or a tree, with the credentials of every URL in it hidden."""
+def without_credentials(text: str) -> str:
+    return _URL.sub(lambda url: _hide(url[0]), text)
+
+
+def shareable(node: Any) -> Any:
+    """A tree with the credentials of every URL in it hidden."""
     if isinstance(node, dict):
-        return {name: without_credentials(child) for name, child in node.items()}
+        return {name: shareable(child) for name, child in node.items()}
     if isinstance(node, list):
-        return [without_credentials(child) for child in node]
-    return _URL.sub(lambda url: _hide(url[0]), node) if isinstance(node, str) else node
+        return [shareable(child) for child in node]
+    for url in _urls_in(node):
+        node = node.replace(url, _hide(url))
+    return node
+
+
+def _urls_in(value: Any) -> list[str]:
+    if not isinstance(value, str):
+        return []
+    return [value] if re.match(_SCHEME, value) else _URL.findall(value)
 
 
 def _hide(url: str) -> str:
@@ -62,7 +77,8 @@ def _hide(url: str) -> str:
 
 def _credential_spans(url: str) -> list[tuple[int, int]]:
     spans, is_web = [], url.lower().startswith("http")
-    user = _USER.search(url.partition("?")[0]) or _USER.search(url)
+    has_no_user = _WEB_PORT.match(url)
+    user = None if has_no_user else _USER.search(url.partition("?")[0]) or _USER.search(url)
     if user and (user["password"] or (user["token"] and is_web)):
         spans.append(user.span("password" if user["password"] else "token"))
     for pair in _QUERY_VALUE.finditer(url, user.end() if user else 0):
@@ -75,8 +91,7 @@ class Scrubber:
     """Hides a spec's secrets in any text, such as another library's error message."""
 
     def __init__(self, tree: Tree, variables: dict[str, str]) -> None:
-        texts = [value for _, value in leaves(tree) if isinstance(value, str)]
-        urls = [url for text in texts for url in _URL.findall(text)]
+        urls = [url for _, value in leaves(tree) for url in _urls_in(value)]
         parts = [url[start:end] for url in urls for start, end in _credential_spans(url)]
         self._stand_ins = {form: HIDDEN for part in parts for form in (part, unquote(part))}
         self._stand_ins |= {value: f"${name}" for name, value in variables.items()}
@@ -87,4 +102,4 @@ class Scrubber:
             # A short value, such as the 1 of `?dl=1`, would blot out parts of other words.
             pattern = re.escape(secret) if len(secret) > 5 else rf"(?<![\w.]){re.escape(secret)}\b"
             text = re.sub(pattern, self._stand_ins[secret].replace("\\", r"\\"), text)
-        return str(without_credentials(text))
+        return without_credentials(text)

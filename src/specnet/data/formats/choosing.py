@@ -33,14 +33,15 @@ def read_file(
     if (is_zip or start.startswith(b"\x1f\x8b")) and path != scratch / "unpacked":
         name = packed.unpack(path, label, scratch / "unpacked") or name.removesuffix(".gz")
         return read_file(scratch / "unpacked", name, label, reading, scratch, likely_decimal)
+    decimal = reading.decimal or likely_decimal
     if start.startswith(b"PAR1\x15") or name.lower().endswith(".parquet"):
-        return columnar.read_parquet(path, label)
+        return columnar.wary_of_commas(columnar.read_parquet(path, label), decimal)
     if start.startswith(b"ARROW1\0"):
-        return columnar.read_feather(path, label)
+        return columnar.wary_of_commas(columnar.read_feather(path, label), decimal)
     if name.lower().endswith(_JSON) or re.match(rb'\s*(\[\s*)?\{\s*"', start):
         from specnet.data.formats.records import read_json
 
-        return read_json(path, label)
+        return columnar.wary_of_commas(read_json(path, label), decimal)
     from specnet.data.formats.delimited import read_delimited
 
     if name.lower().endswith(".data") and b"," not in start and reading.separator is None:

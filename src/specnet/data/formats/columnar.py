@@ -1,6 +1,8 @@
 """Formats whose columns have types: Parquet, Feather, and tables in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +11,7 @@ import pyarrow as pa
 from specnet.data.formats.text import rows_per_batch
 from specnet.data.levels import text_array
 from specnet.data.names import tidy_names
-from specnet.data.table import Batch, Cells
+from specnet.data.table import Batch, Cells, Decimal
 from specnet.diagnostics import errors
 
 if TYPE_CHECKING:
@@ -47,8 +49,14 @@ def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
     """Rows as dicts. A key that only some of them have is a gap in the others."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     tidy_names(keys)
-    arrays = [text_array(record.get(key) for record in records) for key in keys]
+    arrays = [_from_python([record.get(key) for record in records]) for key in keys]
     return _cells(label, keys, [arrays], len(records))
+
+
+def wary_of_commas(cells: Cells, decimal: Decimal | None) -> Cells:
+    """Where decimal commas are usual, text from a program may have either mark."""
+    batches = (replace(batch, is_ambiguous=decimal == ",") for batch in cells.batches)
+    return replace(cells, batches=batches)
 
 
 def _cells(label: str, header: list[Any], batches: Iterable[list[pa.Array]], rows: int) -> Cells:
@@ -65,6 +73,16 @@ def _placed(batches: Iterable[list[pa.Array]], label: str) -> Iterator[Batch]:
             place = lambda row, start=start: f"row {start + row} of {label}"  # noqa: E731
             yield Batch([_flat(cells) for cells in arrays], place)
         start += len(arrays[0])
+
+
+def _from_python(values: list[Any]) -> pa.Array:
+    """Floats stay numbers, so that no decimal mark is in doubt."""
+    if any(isinstance(value, float) for value in values) and not any(
+        isinstance(value, str | bool) for value in values
+    ):
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(values, pa.float64(), from_pandas=True)
+    return text_array(values)
 
 
 def _from_pandas(series: "pd.Series[Any]") -> pa.Array:

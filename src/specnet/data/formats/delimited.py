@@ -226,7 +226,8 @@ def _check_rows(text: _Text, skip: int, width: int) -> None:
                 f"line {line} of {text.label} has {counted(len(row), 'field')}, "
                 f"but the header has {width}",
                 "mend the row and quote any field that holds the separator; if the header is "
-                "misread, set `separator`, `skip_rows` or `names` under [data]",
+                "misread, or lacks R's row names, set `separator`, `skip_rows` or `names` "
+                "under [data]",
                 ("data",),
             )
 

@@ -148,16 +148,9 @@ def _joined(upper: Row, lower: Row) -> Row:
     ]
 
 
-def _are_numbered(rows: list[Row]) -> bool:
-    numbers = [parse_number(row[0]) or 0 for row in rows]
-    return len(rows) > 1 and all(b == a + 1 for a, b in itertools.pairwise(numbers))
-
-
 def _fitted(header: Row, body: list[Row]) -> Row:
-    """The header at the rows' width, if only blank fields or R's row numbers make it differ."""
+    """The header at the rows' width, if only blank fields at the end differ."""
     width = Counter(map(len, body)).most_common(1)[0][0]
-    if 2 < width == len(header) + 1 and any(row[-1] for row in body) and _are_numbered(body):
-        return ["", *header]
     if any(header[width:]) or any(any(row[len(header) :]) for row in body):
         return header
     return (header + [""] * width)[:width]

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from specnet.data.numbers import is_number, parse_numbers
 from specnet.data.table import Batch, Decimal
+from specnet.records.arrays import Floats
 
 _LABEL = re.compile(
     r"((grand )?totals?|total g[eé]n[eé]ral|sum|summe|gesamt(ergebnis|summe)?|totale|totaal"
@@ -15,7 +16,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _MOST_NOTES = 3
-_FEWEST_TERMS = 5
+_FEWEST_TERMS = 12
 
 
 def closing_rows(batch: Batch, is_whole_table: bool) -> int:
@@ -44,15 +45,22 @@ def _is_total(
     is_named = has_label and _LABEL.fullmatch(first) is not None
     if not is_whole_table:
         return is_named
-    readings = ([parse_numbers(cells, mark)[0] for mark in decimals] for cells in amounts)
-    sums = [x for marks in readings for x in marks if np.isclose(np.nansum(x[:-1]), x[-1], 1e-3)]
+    sums = [terms for cells in amounts if (terms := _summed(cells, decimals)) is not None]
     if is_named:
         return bool(sums)
     # Without a telling label, the arithmetic must be beyond chance.
-    telling = (x[:-1][np.abs(x[:-1]) > 0] for x in sums)
-    return len(sums) * 2 >= len(amounts) and any(
-        len(terms) >= _FEWEST_TERMS
-        and abs(terms.sum()) > 2 * np.abs(terms).max()
-        and np.ptp(np.sign(terms)) == 0
-        for terms in telling
+    return (
+        len(sums) == len(amounts)
+        and sum(map(len, sums)) >= _FEWEST_TERMS
+        and any(abs(terms.sum()) > 3 * np.abs(terms).max(initial=0) for terms in sums)
     )
+
+
+def _summed(cells: pa.Array, decimals: tuple[Decimal, ...]) -> Floats | None:
+    """The terms other than zero, if the last cell is the sum of those above it."""
+    for mark in decimals:
+        values = parse_numbers(cells, mark)[0]
+        terms = values[:-1][np.abs(values[:-1]) > 0]
+        if np.isclose(terms.sum(), values[-1], 1e-3):
+            return np.asarray(terms)
+    return None

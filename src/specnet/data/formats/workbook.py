@@ -56,10 +56,11 @@ def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
         detected["sheet"] = name
         found.notices.append(f"{label}: read sheet {quoted(name)}, not {listed(others, 'or')}")
     body, first_row = rows[found.first_data_row :], skip + found.first_data_row + 1
+    decimal = reading.decimal or "."
     batch = Batch(
-        [text_array(row[at] for row in body) for at in range(len(found.names))],
+        [text_array((row[at] for row in body), decimal) for at in range(len(found.names))],
         lambda row: f"row {first_row + row} of {label}",
-        (",", ".") if reading.decimal == "," else (".", ","),
+        (",", ".") if decimal == "," else (".", ","),
     )
     batches = data_rows([batch], found.notices, label)
     return Cells(label, found.names, batches, len(body), detected, found.notices, found.unnamed)
