@@ -40,6 +40,13 @@ WRONG = {
     "threshold on a number": ("S010", price_spec({"price": {"role": "target", "threshold": 0.3}})),
     "class weights on a number": ("S010", price_spec(train={"class_weight": "balanced"})),
     "unknown positive": ("S003", sold_spec({"sold": {"role": "target", "positive": "yse"}})),
+    "weightless classes": ("D005", sold_spec(train={"class_weight": {"yes": 0, "no": 0}})),
+    "weightless output": (
+        "D005",
+        price_spec(
+            model=graph(dense(1, name="o"), outputs={"o": {"targets": "price", "loss_weight": 0}})
+        ),
+    ),
     "unknown class": ("S003", sold_spec(train={"class_weight": {"maybe": 2}})),
     "short order": (
         "S003",

@@ -178,3 +178,8 @@ def test_an_unseen_levels_embedding_stays_at_zero(run):
     table = run.keras_model().get_layer("embedding").get_weights()[0]
     assert not table[0].any()
     assert table[1:].all()
+
+
+def test_a_keras_file_needs_the_name_that_keras_loads(run):
+    with pytest.raises(specnet.SpecnetError, match=r"end the name with \.keras"):
+        run.export("model.h5", "keras")

@@ -70,6 +70,25 @@ SUSPECT = {
         sold_spec(model=stack(dense(3, "softmax"))),
         H.assign(sold=H.sold.mask(H.index % 10 == 0, "NA")),
     ),
+    **{
+        name: ("W020", sold_spec(model=stack(*layers)), H)
+        for name, layers in {
+            "two sigmoids": [dense(1, "sigmoid"), {"type": "activation", "activation": "sigmoid"}],
+            "lone softmax": [dense(1, "softmax"), dense(1, "sigmoid")],
+            "lone normalised unit": [dense(1), "layer_normalization", dense(1, "sigmoid")],
+            "zero start": [dense(4, "relu", kernel_initializer="zeros"), dense(1, "sigmoid")],
+        }.items()
+    },
+    "last dropout": (
+        "W020",
+        price_spec(model=stack(dense(1), {"type": "dropout", "rate": 0.2})),
+        H,
+    ),
+    "batches of one": (
+        "W020",
+        price_spec(model=stack("batch_normalization", dense(1)), train={"batch_size": 1}),
+        H,
+    ),
     "case": ("W016", price_spec(), H.assign(town=["bath", *H.town[1:]])),
 }
 

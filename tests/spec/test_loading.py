@@ -1,3 +1,4 @@
+import datetime
 import json
 import tomllib
 from pathlib import Path
@@ -270,3 +271,29 @@ def test_the_schema_accepts_the_examples_and_rejects_a_misspelling():
         validator.validate(tomllib.loads(path.read_text()))
     assert not validator.is_valid({"train": {"optimizer": {"type": "adam", "lr": 1}}})
     assert validator.is_valid({"data": {"path": {"env": "TABLE"}}})
+
+
+def test_a_bare_name_of_the_same_type_keeps_its_table():
+    loaded = load_spec(written("a.toml", BASE), ["train.optimizer=SGD"])
+    assert loaded.spec.train.optimizer.momentum == 0.9
+
+
+def test_a_random_split_drops_what_only_a_time_split_had():
+    timed = {"split": {"method": "time", "by": "day", "test": datetime.date(2024, 1, 1), "seed": 3}}
+    assert load_spec(timed, ["split.method=random"]).tree["split"] == {
+        "method": "random",
+        "seed": 3,
+    }
+
+
+@pytest.mark.parametrize(
+    ("override", "help"),
+    [
+        ("train.optimizer.learning_rate=.01", "a number such as 0.01"),
+        ("train.learning_rate=0.01", "optimizer = {"),
+        ("model.layers.0=relu", 'activation = "relu"'),
+        ("model.layers.0.inputs=features", 'did you mean "from"'),
+    ],
+)
+def test_a_keras_users_slip_gets_the_right_spelling(override, help):
+    assert help in load_spec(written("a.toml", BASE), [override]).problems[0].help

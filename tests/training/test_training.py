@@ -301,3 +301,23 @@ def test_a_target_with_two_kept_values_is_a_category():
     frame = houses().assign(price=np.arange(200) % 3 * 4)
     spec = price_spec({"price": {"role": "target", "keep": {"values": [0, 4]}}}, model={})
     assert specnet.plan(spec, frame).targets[0].levels == ("0", "4")
+
+
+@pytest.mark.parametrize(
+    ("loss", "model"),
+    [
+        ("mape", stack(dense(8, "relu"), dense(1))),
+        ("msle", stack(dense(8, "relu"), dense(1, "softplus"))),
+        ("msle", {"preset": "fast"}),
+    ],
+)
+def test_a_loss_in_the_targets_own_units_learns_large_numbers(loss, model):
+    frame = houses().eval("price = price * 1000")
+    train = {"loss": loss, "epochs": 150, "metrics": ["mape"]}
+    run = specnet.train(price_spec(model=model, train=train), frame)
+    assert run.metrics["test"]["price"]["r2"] > 0.8
+    answers = run.predict(frame).price_pred
+    by_keras = run.keras_model()(run.encode(frame)).numpy()[:, 0]
+    np.testing.assert_allclose(by_keras, answers, rtol=1e-4)
+    scores = run.metrics["test"]["price"]
+    assert (scores["loss"] == pytest.approx(scores["mape"])) == (loss == "mape")

@@ -220,6 +220,9 @@ class Run:
         """ONNX holds the encodings too. Keras holds the network, to use with `encode`."""
         path = Path(path)
         self._require_spare(path)
+        if format == "keras" and path.suffix != ".keras":
+            message = f"Keras would not load {path.name}"
+            raise errors.UNSUITED_REQUEST.error(message, "end the name with .keras")
         if format == "keras":
             with replacing(path) as temporary:
                 shutil.copyfile(self.file(layout.KERAS_MODEL), temporary)

@@ -127,7 +127,9 @@ def check_activation(
         raise errors.UNSUITED_OUTPUT.error(
             f"the last layer's activation is {quoted(activation)}, but {names} needs "
             f"{'numbers' if task == 'regression' else why}",
-            f'use activation = "{needed}"',
+            f'use activation = "{needed}"'
+            if hasattr(last.layer, "activation")
+            else f"end with a {needed} activation, after or without this {last.layer.type}",
             at,
         )
     reach = _REACH.get(activation) if task == "regression" else None

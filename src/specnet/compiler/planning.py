@@ -11,6 +11,7 @@ from specnet.compiler.outputs import Tie, unsuited_metrics
 from specnet.compiler.prepare import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.targets import fit_target
+from specnet.compiler.units import rescaled
 from specnet.compiler.written import WrittenFrontEnd
 from specnet.data.memory import require_memory
 from specnet.diagnostics import Problems, errors
@@ -110,7 +111,7 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
         ids=tuple(prepared.named("id")),
         weight=next(iter(prepared.named("weight")), None),
         reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
-        network=front.network(features, encoded, ties, targets),
+        network=rescaled(front.network(features, encoded, ties, targets), prepared),
         schedule=front.schedule(schedule),
         members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),
         split_method=prepared.division.method,

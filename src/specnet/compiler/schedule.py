@@ -67,6 +67,8 @@ def class_weights(
         for name, code in codes.items():
             if code is not None:
                 weights[name][code] = weight
+    if not all(map(any, weights.values())):
+        raise errors.NOTHING_TO_LEARN.error("every class has a weight of zero", "raise one", at)
     return {name: tuple(by_label) for name, by_label in weights.items()}
 
 

@@ -75,6 +75,9 @@ class WrittenFrontEnd:
                 message = f"{count or 'no'} outputs predict the target {quoted(name)}"
                 help = "list each target in exactly one output"
                 problems.append(errors.UNSUITED_OUTPUT(message, help, ("model", "outputs")))
+        if not any(tie.loss_weight for tie in ties):
+            message = "every output has a `loss_weight` of zero"
+            problems.append(errors.NOTHING_TO_LEARN(message, "raise one", ("model", "outputs")))
         problems.raise_any()
         return ties
 

@@ -10,7 +10,7 @@ from specnet.records.plan import Plan, Step
 from specnet.records.report import Formula
 
 _LINEAR_LAYERS = {"dense", "activation", "dropout", "gaussian_noise", "batch_normalization"}
-_LINEAR_LAYERS |= {"concatenate", "add", "average"}
+_LINEAR_LAYERS |= {"concatenate", "add", "average", "rescaling"}
 _MOST_TERMS = 2_500
 
 

@@ -87,7 +87,7 @@ LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
     "einsum_dense": _einsum_dense,
     "cosine": lambda _, fed, __: fed[0].op("Cos"),
     "flatten": lambda _, fed, __: fed[0].op("Flatten"),
-    "rescaling": lambda layer, fed, _: fed[0] * layer.scale,
+    "rescaling": lambda layer, fed, _: fed[0] * np.array(layer.scale) + np.array(layer.offset),
 }
 
 

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from specnet.lint.rule import Checks, Finding
+from specnet.spec.layers import Dense, Dropout, KerasLayer
+from specnet.spec.model import Written
 from specnet.spec.root import Spec
 
 CHECKS = Checks[Spec]()
+
+_NEVER_NEGATIVE = ("relu", "sigmoid", "softmax")
 
 
 @CHECKS.rule("W014")
@@ -29,3 +33,39 @@ def no_test_rows(spec: Spec) -> Iterator[Finding]:
     """
     if not spec.split.test and spec.split.method != "column":
         yield Finding("no rows are set aside for testing", "use test = 0.2", ("split", "test"))
+
+
+@CHECKS.rule("W020")
+def crippling_layer(spec: Spec) -> Iterator[Finding]:
+    """Keras accepts the layer, but where it stands it wipes out or distorts what reaches it. The
+    network will train, and predict little better than a constant.
+    """
+    layers = spec.model.layers if isinstance(spec.model, Written) else []
+    for at, layer in enumerate(layers):
+        before = layers[at - 1] if at and layer.sources is None else None
+        is_last = at == len(layers) - 1
+        if fault := _harm_done_by(layer, before, is_last, spec.train.batch_size):
+            yield Finding(*fault, ("model", "layers", at))
+
+
+def _harm_done_by(
+    layer: KerasLayer, before: KerasLayer | None, is_last: bool, batch_size: int
+) -> tuple[str, str] | None:
+    own, earlier = (getattr(one, "activation", "linear") for one in (layer, before))
+    if layer.type == "activation" and own in ("sigmoid", "softmax") and earlier in _NEVER_NEGATIVE:
+        return f"{own} after {earlier} cannot give low probabilities", f"remove the {earlier}"
+    if layer.type == "layer_normalization" and getattr(before, "units", 0) == 1:
+        return "normalising a single unit gives a constant", "remove this layer"
+    if layer.type == "batch_normalization" and batch_size == 1:
+        return "normalising a batch of one row gives a constant", "raise `batch_size`"
+    if is_last and isinstance(layer, Dropout) and layer.rate:
+        return "dropout here zeroes the predictions themselves", "move it before the output layer"
+    if isinstance(layer, Dense) and not is_last:
+        if own == "softmax" and layer.units == 1:
+            return "softmax over one unit is always 1", 'use activation = "sigmoid"'
+        if (
+            own == "relu"
+            and layer.kernel_initializer.type == layer.bias_initializer.type == "zeros"
+        ):
+            return "relu units that start at zero never learn", "remove `kernel_initializer`"
+    return None

@@ -77,7 +77,8 @@ class Flatten(KerasLayer):
 
 class Rescaling(KerasLayer):
     type: Literal["rescaling"] = "rescaling"
-    scale: float
+    scale: float | list[float]
+    offset: float | list[float] = 0.0
 
 
 CompiledLayer = Embedding | EinsumDense | Projection | Cosine | Flatten | Rescaling

@@ -4,7 +4,7 @@ import copy
 import re
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,11 +12,14 @@ from pydantic_core import ErrorDetails
 from specnet.diagnostics import Diagnostic, Key, errors
 from specnet.diagnostics.wording import joined, nearest, quoted, suggestion
 from specnet.spec.base import Unexpected
+from specnet.spec.layers import ActivationName
 from specnet.spec.root import Spec
 from specnet.spec.tree import Tree, dotted, has, present_part, value_at
 
 _OTHER_NAMES = {
     "lr": "learning_rate",
+    "learning_rate": "initial_learning_rate",
+    "inputs": "from",
     "nb_epoch": "epochs",
     "output_dim": "units",
     "init": "kernel_initializer",
@@ -34,6 +37,7 @@ _ADVICE = {
     "input_dim": "remove it: specnet works out the input's width from the columns",
     "validation_split": "write validation = … under [split]",
     "decay": 'use a schedule: learning_rate = { type = "inverse_time_decay", … }',
+    "learning_rate": 'under [train], write optimizer = { type = "adam", learning_rate = … }',
     "verbose": "remove it: specnet shows its own progress",
     "layers": 'layers belong under [model], with type = "sequential" or "functional"',
     "inputs": 'several inputs need type = "functional"',
@@ -52,6 +56,8 @@ _EXPECTED = {
     "datetime_type": "a date",
 }
 _PATTERNS = {"sha256": "64 hexadecimal digits", "name": "a plain name, without slashes or the like"}
+_NUMERAL = re.compile(r"[-+.0-9]+([eE][-+]?[0-9]+)?")
+_ACTIVATIONS = get_args(ActivationName)
 _MOST_REPAIRS = 8
 
 
@@ -161,11 +167,18 @@ def _fault(key: Key, failures: list[ErrorDetails], known: list[str]) -> _Fault:
     if choices and (isinstance(value, str) or len(failures) == 1):
         message = f"{dotted(key)} cannot be {_shown(value)}"
         likely = nearest(value, choices) if isinstance(value, str) else None
-        return _Fault(errors.BAD_VALUE(message, suggestion(value, choices), key), key, likely)
+        help = suggestion(value, choices)
+        if key[-1] == "learning_rate" and _NUMERAL.fullmatch(str(value)):
+            help = "write a number such as 0.01, without quotes"
+        elif (
+            key[:2] == ("model", "layers") and key[3:] in ((), ("type",)) and value in _ACTIVATIONS
+        ):
+            help = f'write {{ type = "activation", activation = "{value}" }}'
+        return _Fault(errors.BAD_VALUE(message, help, key), key, likely)
     ranges = [failure for failure in failures if failure["type"] not in _EXPECTED]
     wanted = joined(dict.fromkeys(_wanted(failure, key) for failure in ranges or failures), "or")
     help = f"give {wanted}"
-    if isinstance(value, str) and re.fullmatch(r"[-+.0-9]+|true|false", value):
+    if isinstance(value, str) and (_NUMERAL.fullmatch(value) or value in ("true", "false")):
         help += ", without quotes"
     elif wanted == "a string" and not isinstance(value, dict | list):
         help += ", in quotes"

@@ -1,5 +1,6 @@
 """Specs as plain nested tables: dotted keys, merging and overriding."""
 
+import datetime
 import json
 import re
 import tomllib
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from specnet.diagnostics import Key, errors
-from specnet.diagnostics.wording import counted, quoted, suggestion
+from specnet.diagnostics.wording import counted, nearest, quoted
 from specnet.spec import limits
 from specnet.spec.base import plain_name
 from specnet.spec.data import SOURCE_KEYS
@@ -56,6 +57,8 @@ def _parse_value(text: str) -> Any:
 
 def merge(base: Any, over: Any, key: Key = ()) -> Any:
     """Tables merge, anything else replaces, and a changed `type` replaces its table."""
+    if isinstance(over, str) and isinstance(base, dict) and _type_of(base, key) == plain_name(over):
+        return base  # A bare "adam" is short for { type = "adam" }.
     if not isinstance(over, dict):
         return over
     if isinstance(base, str) and key[:1] != ("data",):
@@ -64,17 +67,24 @@ def merge(base: Any, over: Any, key: Key = ()) -> Any:
         return over
     if key == ("data",) and any(name in over and name not in base for name in SOURCE_KEYS):
         base = {k: v for k, v in base.items() if k not in (*SOURCE_KEYS, "options", "sha256")}
+    if key == ("split",) and over.get("method") in ("random", "stratified"):
+        base = {k: v for k, v in base.items() if k != "by" and not isinstance(v, datetime.date)}
     if key == ("tune", "space"):
         return base | over
     return base | {name: merge(base.get(name), over[name], (*key, name)) for name in over}
 
 
 def _changes_type(base: Tree, over: Tree, key: Key) -> bool:
+    old, new = _type_of(base, key), over.get("type")
+    return old is not None and isinstance(new, str) and old != plain_name(new)
+
+
+def _type_of(table: Tree, key: Key) -> str | None:
     # A column's `type` is one setting among others: changing it must not lose the column's role.
     if key == ("defaults",) or (key[:1] == ("columns",) and len(key) <= 2):
-        return False
-    old, new = base.get("type", _IMPLIED_TYPES.get(key)), over.get("type")
-    return isinstance(old, str) and isinstance(new, str) and plain_name(old) != plain_name(new)
+        return None
+    name = table.get("type", _IMPLIED_TYPES.get(key))
+    return plain_name(name) if isinstance(name, str) else None
 
 
 def override(tree: Tree, dotted_key: str, value: Any) -> tuple[Tree, Key]:
@@ -111,9 +121,11 @@ def _index_of(part: str, items: list[Any], key: Key) -> int:
         for item in items
     ]
     if names.count(part) != 1:
+        unique = [name for name in names if names.count(name) == 1]
+        near = nearest(part, unique)
         raise errors.BAD_OVERRIDE.error(
             f"{dotted(key)} has {counted(names.count(part), 'item')} called {quoted(part)}",
-            "use the item's index" if part in names else suggestion(part, names),
+            f"did you mean {quoted(near)}?" if near else "use the item's index, counted from 0",
         )
     return names.index(part)
 
