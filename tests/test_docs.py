@@ -62,8 +62,7 @@ def test_the_plugin_guide_leads_from_an_empty_folder_to_a_conforming_plugin():
             Path(name).write_text(text)
     install = ["pip", "install", "--quiet", "--no-build-isolation", "--target", "site", "."]
     subprocess.run([sys.executable, "-m", *install], check=True)
-    test = [sys.executable, "-m", "pytest", "-p", "no:schemathesis", "test_dice.py"]
-    tested = subprocess.run(
-        test, env=os.environ | {"PYTHONPATH": "site"}, capture_output=True, text=True
-    )
+    test = [sys.executable, "-m", "pytest", "test_dice.py"]
+    variables = os.environ | {"PYTHONPATH": "site", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    tested = subprocess.run(test, env=variables, capture_output=True, text=True)
     assert "1 passed" in tested.stdout

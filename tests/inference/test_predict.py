@@ -58,7 +58,7 @@ def test_every_route_agrees(run):
     for name, read in {
         "out.csv": pd.read_csv,
         "out.parquet": pd.read_parquet,
-        "out.xlsx": pd.read_excel,
+        "out.xlsx": lambda name: pd.read_excel(name, engine="openpyxl"),
     }.items():
         invoke("predict", run.path, "new.csv", "-o", name)
         assert_alike(read(name)[COLUMNS[1:]], expected[COLUMNS[1:]])
