@@ -159,6 +159,7 @@ def test_decimals_that_differ_in_their_zeros_stay_two_levels():
         (["90210", "01234"], "1234", 1),
         (["0.25", "1.50"], "1.5", 1),
         (["basic", "plus"], "PLUS", 1),
+        (["basic", "plus"], "plus.", 1),
         (["False", "True"], "t", 1),
         (["0", "1"], "FALSE", 0),
         (["007", "07"], "7", UNSEEN),

@@ -63,10 +63,10 @@ def level_of(text: str, decimal: Decimal = ".") -> str:
 
 
 def loosely(level: str) -> str:
-    """Without what saving a file anew can change: letter case, and a number's outer zeros."""
+    """Without what retyping can change: letter case, a last full stop, a number's outer zeros."""
     if number := _PADDED_NUMBER.fullmatch(level):
         return f"{number[1]}{number[2].lstrip('0')}.{(number[3] or '').rstrip('0')}"
-    return level.casefold()
+    return level.casefold().rstrip(".") or level
 
 
 def are_numbers(levels: Iterable[str]) -> bool:

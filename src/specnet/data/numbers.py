@@ -24,6 +24,7 @@ _DRESSED = re.compile(
     rf"(?P<before>[-+(\s]*(?:{_CURRENCY}[-+(\s]*)?)(?P<digits>[0-9.,][0-9.,'’\s]*?(?:[eE][-+]?[0-9]+)?)"
     rf"(?P<after>[)\s]*(?:(?:%|{_CURRENCY})[)\s]*)?-?)"
 )
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _LONGEST = 400
@@ -53,6 +54,8 @@ def _digits(decimal: Decimal) -> re.Pattern[str]:
 
 def parse_number(text: str, decimal: Decimal = ".") -> float | None:
     """The value, NaN for a gap, or None if the text is no number."""
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
     text = narrowed(text).strip().replace("−", "-")
     if is_gap(text):
         return math.nan

@@ -209,7 +209,7 @@ def similar_levels(sample: Sample) -> Iterator[Finding]:
             continue
         spellings: dict[str, list[str]] = {}
         for level in column.levels:
-            spellings.setdefault(loosely(level).rstrip(".") or level, []).append(level)
+            spellings.setdefault(loosely(level), []).append(level)
         # Among many single letters, case is likely to be meant.
         alike = [x for x in spellings.values() if x[1:] and (x[0][1:] or len(spellings) <= 3)]
         if alike:

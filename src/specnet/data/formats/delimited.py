@@ -108,7 +108,9 @@ def _detect_separator(lines: list[str]) -> str:
     import clevercsv  # A spec that gives its separator never needs the sniffer.
 
     sample = "".join(line.rstrip("\r\n")[:_SNIFFED_CHARACTERS] + "\n" for line in lines)
-    sample = "".join(sample.splitlines(keepends=True)[:_SNIFFED_LINES])
+    # It is slow, and a few long lines tell it as much as many short ones.
+    count = min(_SNIFFED_LINES, sample.count("\n", 0, 8 * _SNIFFED_CHARACTERS) + 1)
+    sample = "".join(sample.splitlines(keepends=True)[:count])
     dialect = (
         clevercsv.Detector().detect(sample, delimiters=_SEPARATORS) if sample.strip() else None
     )
@@ -152,7 +154,7 @@ def _transcoded(path: Path, encoding: str, label: str, scratch: Path) -> Path:
 
 def _pads_quotes(sample: list[tuple[int, list[str]]]) -> bool:
     """Whether a space stands between a separator and a quote, as in `1, "a, b"`."""
-    return any(re.match(' +"', cell) for _, row in sample for cell in row)
+    return any(re.match(' +"', cell) for _, row in sample for cell in row if '"' in cell)
 
 
 def _rewritten(text: _Text, scratch: Path) -> _Text:
