@@ -96,7 +96,7 @@ def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
             observer.notice(f"the dates in {quoted(name)} are ambiguous; check the guess, {format}")
         elif column.problem and name not in draft.columns:
             said = f"{column.problem.message}: {column.problem.help}"
-            draft.say(name, f"{said[0].upper()}{said[1:]}.", role="ignore")
+            draft.say(name, _sentence(said), role="ignore")
             observer.notice(said)
         elif column.format not in (None, dates.ISO):
             draft.columns.setdefault(name, {}).update(type="date", format=column.format)
@@ -152,18 +152,18 @@ def _take_advice(draft: Draft, compiled: Compiled, observer: Observer) -> bool:
             for name, settings in finding.remedy.items():
                 draft.say(name, comment, **settings)
         elif finding.at[0] == "columns":
-            draft.say(str(finding.at[1]), f"{comment} {finding.help[0].upper()}{finding.help[1:]}.")
+            draft.say(str(finding.at[1]), f"{comment} {_sentence(finding.help)}")
         if rule.code in _LEAK_CODES:
             observer.notice(f"suspected leak: {finding.message}")
     return changed
 
 
 def _comment(rule: Rule, message: str) -> str:
-    return (
-        f"Suspected leak: {message}."
-        if rule.code in _LEAK_CODES
-        else f"{message[0].upper()}{message[1:]}."
-    )
+    return _sentence(f"suspected leak: {message}" if rule.code in _LEAK_CODES else message)
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
 
 
 def _relative(data: Path, folder: Path) -> str:

@@ -10,6 +10,7 @@ from specnet.compiler.columns import gap_markers
 from specnet.compiler.entries import Entry
 from specnet.compiler.prepare import Prepared
 from specnet.compiler.rows import gap_rule, value_in
+from specnet.compiler.targets import label_code
 from specnet.data.levels import in_order, level_of, text_of
 from specnet.data.table import Column
 from specnet.data.values import LevelCodes
@@ -20,7 +21,7 @@ from specnet.encoding.chosen import Chosen
 from specnet.encoding.numbers import Chains, fit_number
 from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, Rows
-from specnet.records.plan import UNSEEN, ColumnPlan, Feature, Slot
+from specnet.records.plan import ColumnPlan, Feature, Slot
 from specnet.spec import columns as choices
 from specnet.spec.columns import ColumnChoice
 
@@ -146,10 +147,8 @@ def _order(column: Column, use: Use) -> list[str] | None:
     """A number in the spec stands for its level however many zeros the table gives that."""
 
     def spelt(written: Any) -> str:
-        code = (
-            LevelCodes(column.levels).code(text_of(written)) if type(written) is float else UNSEEN
-        )
-        return column.levels[int(code)] if code >= 0 else level_of(text_of(written))
+        code = label_code(column.levels, written) if type(written) is float else None
+        return level_of(text_of(written)) if code is None else column.levels[code]
 
     return list(map(spelt, getattr(use.encoding, "order", None) or [])) or None
 

@@ -83,8 +83,11 @@ class ColumnReader:
 
     def _number(self, text: str, row: int) -> float | None:
         """After a training file with decimal commas, a point may be either kind of mark."""
-        by_point, by_comma = numbers.parse_number(text, "."), numbers.parse_number(text, ",")
-        if by_point is None or by_comma is None or self._decimal == ".":
+        by_point = numbers.parse_number(text, ".")
+        if by_point is not None and self._decimal == ".":
+            return by_point
+        by_comma = numbers.parse_number(text, ",")
+        if by_point is None or by_comma is None:
             return by_comma if by_point is None else by_point
         if "." in text and abs(by_point) < abs(by_comma):
             message = (

@@ -1,5 +1,6 @@
 """Features that give the target away."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -59,7 +60,8 @@ def target_from_parts(sample: Sample) -> Iterator[Finding]:
     for target in sample.targets:
         if target.type != "number" or len(numbers) < 2:
             continue
-        columns = [c for c in numbers[:_SUM_COLUMNS] if not _settles(sample, c, target)]
+        others = (c for c in numbers if not _settles(sample, c, target))
+        columns = list(itertools.islice(others, _SUM_COLUMNS))
         matrix = np.array([column.values[rows] for column in [target, *columns]]).T
         matrix = matrix[~np.isnan(matrix).any(axis=1)]
         logs = np.log(np.where((matrix > 0).all(axis=0), matrix, 1))
