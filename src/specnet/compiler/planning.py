@@ -111,6 +111,7 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
         ids=tuple(prepared.named("id")),
         weight=next(iter(prepared.named("weight")), None),
         reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
+        replaced_header=prepared.table.replaced_header,
         network=rescaled(front.network(features, encoded, ties, targets), prepared),
         schedule=front.schedule(schedule),
         members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),

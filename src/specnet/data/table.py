@@ -44,6 +44,8 @@ class Cells:
     """The reading options that were worked out and that are not the usual ones."""
     notices: list[str] = field(default_factory=list)
     unnamed: frozenset[str] = frozenset()
+    replaced_header: tuple[str, ...] = ()
+    """The file's own column names, where the `names` option has replaced them."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ class Table:
     place: Place
     detected: dict[str, Any]
     notices: list[str]
+    replaced_header: tuple[str, ...] = ()
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -85,6 +85,7 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
         place=places,
         detected=cells.detected,
         notices=cells.notices,
+        replaced_header=cells.replaced_header,
     )
 
 

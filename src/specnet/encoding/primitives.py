@@ -51,6 +51,7 @@ _PRIMITIVES: dict[str, Callable[..., Array]] = {
     "fill": lambda xp, x, value: xp.where(xp.isnan(x), value, x),
     "is_gap": lambda xp, x: xp.as_float(xp.isnan(x)),
     "equals": lambda xp, x, value: xp.as_float((x >= value) & (x <= value)),
+    "between": lambda xp, x, low, high: xp.as_float((x >= low) & (x <= high)),
     "has_level": lambda xp, x, first, last, unseen: xp.where(
         x < 0, unseen, xp.as_float((x >= first) & (x <= last))
     ),

@@ -28,6 +28,7 @@ class Step(Record):
         "fill",
         "is_gap",
         "equals",
+        "between",
         "has_level",
         "affine",
         "log",
@@ -191,6 +192,8 @@ class Plan(Record):
     weight: str | None
     reading: Reading
     """How the training file was read, for later files that cannot be read on their own evidence."""
+    replaced_header: tuple[str, ...] = ()
+    """The training file's own column names, where `reading.names` replaced them."""
     network: Network
     schedule: Schedule
     members: tuple[Member, ...]
