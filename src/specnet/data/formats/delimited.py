@@ -4,9 +4,9 @@ import csv
 import itertools
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from specnet.data.formats import header
+from specnet.data.formats.lines import numbered
 from specnet.data.formats.text import data_rows
 from specnet.data.numbers import shown_decimal
 from specnet.data.table import Batch, Cells, Decimal
@@ -168,27 +169,48 @@ def _rewritten(text: _Text, scratch: Path) -> _Text:
 
 
 def _batches(text: _Text, skip: int, width: int) -> Iterator[Batch]:
-    def place(start: int, row: int) -> str:
-        lines = (line for line, cells in text.records(skip) if width in (1, len(cells)))
-        return f"line {next(itertools.islice(lines, start + row, None))} of {text.label}"
-
-    start, is_checked = 0, False
+    skipped: list[int] = []
+    check_rows = cache(partial(_check_rows, text, skip, width))
+    batches = _without_stray_blanks(text, skip, width, skipped)
     try:
-        for batch in _arrow_batches(text, skip, width):
-            # A quote left open swallows the rows below it, and shows as a line break in a cell.
-            if not is_checked and any(map(_has_line_break, batch.columns)):
-                _check_rows(text, skip, width)
-                is_checked = True
-            yield Batch(batch.columns, partial(place, start))
-            start += batch.num_rows
+        yield from numbered(batches, text.path, text.label, skip + 1, skipped, check_rows)
     except pa.ArrowInvalid as error:
-        _check_rows(text, skip, width)
+        check_rows()
         raise errors.UNREADABLE.error(
             f"cannot read {text.label}: {error}", "check that it is a table", ("data",)
         ) from None
 
 
-def _arrow_batches(text: _Text, skip: int, width: int) -> Iterator[pa.RecordBatch]:
+def _without_stray_blanks(
+    text: _Text, skip: int, width: int, skipped: list[int]
+) -> Iterator[pa.RecordBatch]:
+    """Skips blank rows of another width, and notes in `skipped` how many rows precede each."""
+
+    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f' \t"\x1a{text.separator}'):
+            return "error"
+        skipped.append(row.number - 1 - len(skipped))
+        return "skip"
+
+    given = 0
+    try:
+        for batch in _arrow_batches(text, skip, width):
+            given += len(batch)
+            yield batch
+    except pa.ArrowInvalid:
+        # Arrow numbers rows only on one thread, so just the files that need it are read that way.
+        for batch in _arrow_batches(text, skip, width, skip_if_blank):
+            if given < len(batch):
+                yield batch.slice(given)
+            given = max(0, given - len(batch))
+
+
+def _arrow_batches(
+    text: _Text,
+    skip: int,
+    width: int,
+    on_ragged_row: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
+) -> Iterator[pa.RecordBatch]:
     names = [str(at) for at in range(width)]
     offset = sum(
         len(line.encode()) for line in itertools.islice(_lines(text.path, text.label), skip)
@@ -197,12 +219,16 @@ def _arrow_batches(text: _Text, skip: int, width: int) -> Iterator[pa.RecordBatc
         file.seek(offset + 3 * (file.read(3) == b"\xef\xbb\xbf"))
         yield from pyarrow.csv.open_csv(
             file,
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(_BLOCK_BYTES, width * 8192)),
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                block_size=max(_BLOCK_BYTES, width * 8192),
+                use_threads=on_ragged_row is None,
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=text.separator,
                 newlines_in_values=True,
-                ignore_empty_lines=width > 1,
-                invalid_row_handler=partial(_skip_if_blank, text.separator),
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged_row,
             ),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
@@ -210,15 +236,6 @@ def _arrow_batches(text: _Text, skip: int, width: int) -> Iterator[pa.RecordBatc
                 strings_can_be_null=True,
             ),
         )
-
-
-def _skip_if_blank(separator: str, row: pyarrow.csv.InvalidRow) -> str:
-    return "error" if row.text.strip(f' \t"\x1a{separator}') else "skip"
-
-
-def _has_line_break(cells: pa.Array) -> bool:
-    data = np.frombuffer(cells.buffers()[2] or b"", dtype=np.uint8)
-    return bool(data.size and data.min() <= ord("\r") and np.isin(data, list(b"\r\n")).any())
 
 
 def _check_rows(text: _Text, skip: int, width: int) -> None:
