@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import zipfile
@@ -320,3 +321,12 @@ def test_typed_numbers_keep_their_value_where_text_has_decimal_commas():
     files = [{"path": f"{name}.csv", "add": {"dose": 1.125}} for name in "ab"]
     plan = specnet.plan(price_spec(data={"files": files}))
     assert (plan.features[-1].typical, plan.reading.decimal) == (1.125, ",")
+
+
+def test_long_fields_are_read_without_touching_the_callers_csv_limit():
+    usual = csv.field_size_limit(1000)
+    try:
+        assert table_of(f"a,b\n1,{'x' * 200_000}\n2,y\n")["b"].levels == ("x" * 200_000, "y")
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(usual)

@@ -14,6 +14,8 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from specnet.api.observer import Observer
+from specnet.data.formats.expected import Expected
+from specnet.data.levels import level_of, text_of
 from specnet.data.reader import TableLike, open_like
 from specnet.data.table import Cells
 from specnet.diagnostics import errors
@@ -170,7 +172,7 @@ class Run:
         observer: Observer,
     ) -> Generator[pa.RecordBatch, None, list[str]]:
         tally, done = Tally(), 0
-        with self._open(data, reading) as cells:
+        with self._open(data, reading, strict=options.strict) as cells:
             for batch in self.scorer.stream(cells, options, keep, tally):
                 done += len(batch)
                 observer.progress(
@@ -202,6 +204,8 @@ class Run:
         network, encoder = self.manifest.plan.network, self.scorer.predictor.encoder
         with self._open(data, None) as cells:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
+        for notice in cells.notices:
+            _WARN.notice(notice)
         matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
         inputs: dict[str, np.ndarray] = {
             entry.name: matrix[:, span].astype(np.int32 if entry.is_index else np.float32)
@@ -256,9 +260,28 @@ class Run:
 
         return notebook_summary(self.findings, self.path)
 
-    def _open(self, data: TableLike, reading: Reading | None) -> AbstractContextManager[Cells]:
+    def _open(
+        self, data: TableLike, reading: Reading | None, *, strict: bool = False
+    ) -> AbstractContextManager[Cells]:
         plan = self.manifest.plan
-        return open_like(data, reading, plan.reading, [feature.name for feature in plan.features])
+        expected = Expected(
+            features=[feature.name for feature in plan.features],
+            targets=[target.name for target in plan.targets],
+            reading=plan.reading,
+            replaced_header=plan.replaced_header,
+            is_known_cell=lambda cell: level_of(cell) in self._known_cells,
+            strict=strict,
+        )
+        return open_like(data, reading, expected)
+
+    @cached_property
+    def _known_cells(self) -> set[str]:
+        plan = self.manifest.plan
+        return {
+            level_of(text_of(cell))
+            for column in (*plan.features, *plan.targets)
+            for cell in (*column.levels, *column.missing_values)
+        }
 
     def _require_spare(self, output: Path, *sources: Path) -> None:
         own = [self._folder / name for name in (layout.MANIFEST, *layout.SEALED)]

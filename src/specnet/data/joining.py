@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from specnet.data.levels import text_of
-from specnet.data.names import Names
+from specnet.data.names import Names, matched_positions
 from specnet.data.table import Batch, Cells
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import listed
@@ -30,7 +30,8 @@ def with_constants(cells: Cells, constants: Mapping[str, Any], at: Key) -> Cells
 
 def joined(parts: list[Cells]) -> Cells:
     first = parts[0]
-    orders = [_order_like(first, part) for part in parts]
+    header = next((part.replaced_header for part in parts if part.replaced_header), ())
+    orders = [_order_like(first, _renamed_like(header, part)) for part in parts]
     notices: list[str] = []
     detected: dict[str, Any] = {}
 
@@ -45,8 +46,24 @@ def joined(parts: list[Cells]) -> Cells:
 
     rows = sum(part.estimated_rows for part in parts)
     return Cells(
-        f"the {len(parts)} files", first.names, batches(), rows, detected, notices, first.unnamed
+        f"the {len(parts)} files",
+        first.names,
+        batches(),
+        rows,
+        detected,
+        notices,
+        first.unnamed,
+        header,
     )
+
+
+def _renamed_like(header: tuple[str, ...], part: Cells) -> Cells:
+    """Where a file has the same header in another order, `names` follows its columns."""
+    positions = matched_positions(header, part.replaced_header)
+    if None in positions:
+        return part
+    moved = dict(zip(positions, part.names, strict=False))
+    return replace(part, names=[moved.get(at, name) for at, name in enumerate(part.names)])
 
 
 def _order_like(first: Cells, part: Cells) -> list[int]:

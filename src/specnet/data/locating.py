@@ -56,6 +56,15 @@ def locate(file: File, at: Key) -> list[tuple[Path, str]]:
     ]
 
 
+def version_of(path: Path) -> tuple[int, ...] | None:
+    """What differs once a file has been written to, replaced or removed."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def is_pipe(path: Path) -> bool:
     return str(path) == STANDARD_INPUT or (
         os.path.exists(path) and not path.is_file() and not path.is_dir()

@@ -26,6 +26,21 @@ def _loose(name: str) -> str:
     return "".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
+def matched_positions(wanted: Sequence[str], header: Sequence[str]) -> list[int | None]:
+    """Where each name stands in the header. One that both repeat equally often matches in turn."""
+    finder, counts = Names(header), Counter(wanted)
+    places: dict[str | None, list[int]] = {}
+    for at, name in enumerate(header):
+        places.setdefault(name, []).append(at)
+    turns = {}
+    for name, count in counts.items():
+        match = finder.find(name)
+        is_clear = match == name or match not in counts
+        if is_clear and len(found := places.get(match, [])) == count:
+            turns[name] = iter(found)
+    return [next(turns[name]) if name in turns else None for name in wanted]
+
+
 class Names:
     """A table's column names. One that differs only in case or spacing matches, if it is alone."""
 

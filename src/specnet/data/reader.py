@@ -3,8 +3,9 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
@@ -12,9 +13,9 @@ import pyarrow as pa
 
 from specnet.data.formats import columnar
 from specnet.data.formats.choosing import read_file
+from specnet.data.formats.expected import Expected
 from specnet.data.joining import joined, with_constants
-from specnet.data.locating import is_pipe, locate, spooled
-from specnet.data.names import Names
+from specnet.data.locating import is_pipe, locate, spooled, version_of
 from specnet.data.table import Batch, Cells, Decimal
 from specnet.diagnostics import Key, SpecnetError, errors
 from specnet.spec.data import Data, File, Reading
@@ -28,14 +29,22 @@ TableLike: TypeAlias = Union[
 ]
 """A path (`-` is standard input), a DataFrame, one row as a dict, or a list of such rows."""
 
+_REFUSALS = (errors.COLUMN_MISMATCH.code, errors.UNFAMILIAR_ROWS.code)
+"""Errors about a file that was understood, which another way of reading it would not mend."""
+
 
 @contextmanager
 def open_table(
-    table: TableLike, reading: Reading | None = None, likely_decimal: Decimal | None = None
+    table: TableLike,
+    reading: Reading | None = None,
+    likely_decimal: Decimal | None = None,
+    expected: Expected | None = None,
 ) -> Iterator[Cells]:
     if isinstance(table, str | os.PathLike):
         options = dict((reading or Reading()).reading())
-        with open_files(Data(path=os.fspath(table), **options), str, likely_decimal) as cells:
+        with open_files(
+            Data(path=os.fspath(table), **options), str, likely_decimal, expected
+        ) as cells:
             yield cells
     else:
         decimal = (reading and reading.decimal) or likely_decimal
@@ -56,41 +65,59 @@ def _in_memory(table: Any) -> Cells:
 
 
 @contextmanager
-def open_like(
-    table: TableLike, reading: Reading | None, trained: Reading, needed: list[str]
-) -> Iterator[Cells]:
-    """Open new rows for a model whose own table was read as `trained` says.
-
-    A file is read on its own evidence. Only if that does not give the `needed` columns, as when
-    neither file has a header, is it read in the way of the training file.
-    """
+def open_like(table: TableLike, reading: Reading | None, expected: Expected) -> Iterator[Cells]:
+    """Open new rows for a trained run, with its names for their columns."""
     own = reading or Reading()
     with ExitStack() as stack:
-        if isinstance(table, str | os.PathLike) and is_pipe(Path(table)):
+        if not isinstance(table, str | os.PathLike):
+            cells = stack.enter_context(open_table(table, own, expected.reading.decimal))
+        elif is_pipe(Path(table)):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="specnet-")))
-            table = spooled(Path(table), scratch / "standard input")
-        alike = own.reading(**dict(trained))
-        has_habits = any(value is not None for name, value in trained if name != "decimal")
-        if (
-            has_habits
-            and not _has_columns(table, own, needed)
-            and _has_columns(table, alike, needed)
-        ):
-            own = alike
-        yield stack.enter_context(open_table(table, own, trained.decimal))
+            copy = spooled(Path(table), scratch / "standard input")
+            cells = stack.enter_context(_open_first_fit(copy, own, expected))
+        else:
+            cells = stack.enter_context(_open_first_fit(table, own, expected))
+        # Formats with types have no header to search for, so they are renamed here.
+        is_named = expected.is_met_by(cells.names)
+        yield cells if is_named else replace(cells, names=expected.renamed(cells.names))
 
 
-def _has_columns(table: TableLike, reading: Reading, needed: list[str]) -> bool:
-    try:
-        with open_table(table, reading) as cells:
-            return all(map(Names(cells.names).find, needed))
-    except SpecnetError:
-        return False
+@contextmanager
+def _open_first_fit(path: TableLike, own: Reading, expected: Expected) -> Iterator[Cells]:
+    """A file is read on its own evidence, and failing that in the way of the training file.
+
+    Columns are taken by position only if no way of reading finds their names.
+    """
+    trained = expected.reading
+    habits = {name: value for name, value in trained if name not in ("names", "decimal")}
+    # The training file's titles may be missing here, and then `skip_rows` would skip data.
+    unskipped = own.reading(**habits | {"skip_rows": None})
+    attempts = [(own, False), (unskipped, False), (own.reading(**habits), False)]
+    attempts += [(unskipped, True), (own, True)] if trained.names else []
+    for at, (reading, by_position) in enumerate(attempts):
+        if attempts.index((reading, by_position)) < at:
+            continue
+        with ExitStack() as stack:
+            wanted = replace(expected, by_position=by_position)
+            try:
+                cells = stack.enter_context(open_table(path, reading, trained.decimal, wanted))
+            except SpecnetError as error:
+                if error.diagnostics[0].code in _REFUSALS:
+                    raise
+                continue
+            if expected.is_met_by(expected.renamed(cells.names)):
+                yield cells
+                return
+    with open_table(path, own, trained.decimal, expected) as cells:  # To say what is wrong with it.
+        yield cells
 
 
 @contextmanager
 def open_files(
-    data: Data, scrub: Callable[[str], str] = str, likely_decimal: Decimal | None = None
+    data: Data,
+    scrub: Callable[[str], str] = str,
+    likely_decimal: Decimal | None = None,
+    expected: Expected | None = None,
 ) -> Iterator[Cells]:
     """The files that `[data]` names, joined end to end. `scrub` hides a path that is a secret."""
     listed_files: list[tuple[File, Key]] = [
@@ -109,8 +136,10 @@ def open_files(
                 )
                 with _explaining(label, at):
                     plain = spooled(path, scratch / "piped") if is_pipe(path) else path
-                    cells = read_file(plain, name, label, data, scratch, likely_decimal)
-                cells = replace(cells, batches=_explained(cells.batches, label, at))
+                    guard = partial(_guarded, plain, version_of(plain), label, at)
+                with guard():
+                    cells = read_file(plain, name, label, data, scratch, likely_decimal, expected)
+                cells = replace(cells, batches=_each_guarded(cells.batches, guard))
                 parts.append(with_constants(cells, file.add, at))
         yield parts[0] if len(parts) == 1 else joined(parts)
 
@@ -126,6 +155,27 @@ def _explaining(label: str, at: Key) -> Iterator[None]:
         ) from None
 
 
-def _explained(batches: Iterator[Batch], label: str, at: Key) -> Iterator[Batch]:
+@contextmanager
+def _guarded(path: Path, version: tuple[int, ...] | None, label: str, at: Key) -> Iterator[None]:
+    """Around each read. A change to the file is the cause of any other error, so it replaces it."""
     with _explaining(label, at):
-        yield from batches
+        try:
+            yield
+        finally:
+            if version_of(path) != version:
+                raise errors.UNREADABLE.error(
+                    f"{label} changed while it was being read",
+                    "wait until nothing is writing it, or use a copy",
+                    (*at, "path"),
+                ) from None
+
+
+def _each_guarded(
+    batches: Iterator[Batch], guard: Callable[[], AbstractContextManager[None]]
+) -> Iterator[Batch]:
+    while True:
+        with guard():
+            batch = next(batches, None)
+        if batch is None:
+            return
+        yield batch

@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from specnet.data.formats import columnar, packed
+from specnet.data.formats import columnar, compound, packed
+from specnet.data.formats.expected import Expected
 from specnet.data.table import Cells, Decimal
 from specnet.spec.data import WHITESPACE, Reading
 
@@ -18,21 +19,24 @@ def read_file(
     reading: Reading,
     scratch: Path,
     likely_decimal: Decimal | None,
+    expected: Expected | None,
 ) -> Cells:
     """Each reader is imported only when its format is met."""
     with path.open("rb") as file:
         start = file.read(2048)
     is_zip = start.startswith(b"PK\x03\x04")
-    is_workbook = start.startswith(b"\xd0\xcf\x11\xe0") or (
+    is_workbook = start.startswith(compound.SIGNATURE) or (
         is_zip and (name.lower().endswith(_WORKBOOKS) or re.search(rb"_rels/|xl/|\]\.xml", start))
     )
     if is_workbook:
         from specnet.data.formats.workbook import read_workbook
 
-        return read_workbook(path, label, reading)
+        return read_workbook(path, label, reading, expected)
     if (is_zip or start.startswith(b"\x1f\x8b")) and path != scratch / "unpacked":
         name = packed.unpack(path, label, scratch / "unpacked") or name.removesuffix(".gz")
-        return read_file(scratch / "unpacked", name, label, reading, scratch, likely_decimal)
+        return read_file(
+            scratch / "unpacked", name, label, reading, scratch, likely_decimal, expected
+        )
     decimal = reading.decimal or likely_decimal
     if start.startswith(b"PAR1\x15") or name.lower().endswith(".parquet"):
         return columnar.wary_of_commas(columnar.read_parquet(path, label), decimal)
@@ -46,4 +50,4 @@ def read_file(
 
     if name.lower().endswith(".data") and b"," not in start and reading.separator is None:
         reading = reading.model_copy(update={"separator": WHITESPACE})
-    return read_delimited(path, label, reading, scratch, likely_decimal)
+    return read_delimited(path, label, reading, scratch, likely_decimal, expected)

@@ -30,7 +30,8 @@ def read_parquet(path: Path, label: str) -> Cells:
 
 
 def read_feather(path: Path, label: str) -> Cells:
-    file = pa.ipc.open_file(pa.memory_map(str(path)))
+    # Not mapped into memory, where a file that is cut short would kill the process.
+    file = pa.ipc.open_file(pa.OSFile(str(path)))
     names = file.schema.names
     kept = [at for at, name in enumerate(names) if not name.startswith(_PANDAS_INDEX)]
     batches = (file.get_batch(at).select(kept).columns for at in range(file.num_record_batches))

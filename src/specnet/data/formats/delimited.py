@@ -1,6 +1,7 @@
 """CSV, TSV and whitespace-aligned text."""
 
 import csv
+import importlib.util
 import itertools
 import re
 import shutil
@@ -16,7 +17,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from specnet.data.formats import header
+from specnet.data.formats.expected import Expected
 from specnet.data.formats.lines import numbered
+from specnet.data.formats.matching import header_of
 from specnet.data.formats.text import data_rows
 from specnet.data.numbers import shown_decimal
 from specnet.data.table import Batch, Cells, Decimal
@@ -33,6 +36,20 @@ _BLOCK_BYTES = 1 << 22
 _DECIMAL_SAMPLE_CELLS = 20_000
 
 
+@cache
+def _own_csv() -> Any:
+    """A private instance of the `csv` module's parser, for long fields.
+
+    The limit on a field belongs to the instance, so the calling program's stays as it is.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.LINE_BYTES)
+    return module
+
+
 @dataclass(frozen=True)
 class _Text:
     """A UTF-8 file with a known separator."""
@@ -44,10 +61,10 @@ class _Text:
 
     def records(self, skip: int = 0, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """Each row after the first `skip` lines, with the line it starts on. Slow, but exact."""
-        csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
+        parser = _own_csv()
         lines = itertools.islice(_lines(self.path, self.label), skip, None)
         aligned = self.separator == WHITESPACE
-        reader = csv.reader(
+        reader = parser.reader(
             (line.replace("\t", " ").strip() + "\n" for line in lines) if aligned else lines,
             delimiter=" " if aligned else self.separator,
             skipinitialspace=aligned or self.pads_quotes,
@@ -58,7 +75,7 @@ class _Text:
             for row in reader:
                 yield line, row
                 line = skip + reader.line_num + 1
-        except csv.Error:
+        except parser.Error:
             raise errors.RAGGED_ROW.error(
                 f"a quote on line {line} of {self.label} is not closed where its field ends",
                 'put the whole field in quotes, and double any quote inside it: "5"" disk"',
@@ -67,7 +84,12 @@ class _Text:
 
 
 def read_delimited(
-    path: Path, label: str, reading: Reading, scratch: Path, likely_decimal: Decimal | None
+    path: Path,
+    label: str,
+    reading: Reading,
+    scratch: Path,
+    likely_decimal: Decimal | None,
+    expected: Expected | None,
 ) -> Cells:
     detected: dict[str, Any] = {}
     encoding = reading.text_encoding or _detect_encoding(path)
@@ -84,17 +106,27 @@ def read_delimited(
         text = _rewritten(replace(text, pads_quotes=True), scratch)
         sample = list(itertools.islice(text.records(skip), header.SAMPLE_ROWS))
 
-    found = header.find_header([row for _, row in sample], reading, label)
+    skipped = _skipped_rows(text, skip) if reading.names else []
+    found = header_of([row for _, row in sample], skipped, reading, label, expected)
     if found.titles:
         detected["skip_rows"] = sample[found.titles][0] - 1
     body = sample[found.first_data_row :]
-    batches = _batches(text, body[0][0] - 1, len(found.names)) if body else iter(())
-    batches = data_rows(batches, found.notices, label)
+    read = partial(_batches, text, body[0][0] - 1, len(found.names)) if body else list
+    batches = data_rows(read, found.notices, label, expected)
     batches = _with_decimal(batches, reading, text.separator, likely_decimal, detected)
     line_bytes = sum(map(len, lines)) / len(lines)
     rows = int(text.path.stat().st_size / line_bytes)
     detected |= found.detected
-    return Cells(label, found.names, batches, rows, detected, found.notices, found.unnamed)
+    return Cells(
+        label, found.names, batches, rows, detected, found.notices, found.unnamed, found.replaced
+    )
+
+
+def _skipped_rows(text: _Text, skip: int) -> list[header.Row]:
+    """Each line is parsed alone, since what is skipped need not be well formed."""
+    lines = itertools.islice(_lines(text.path, text.label), max(0, skip - header.SAMPLE_ROWS), skip)
+    parse = partial(_own_csv().reader, delimiter=text.separator)
+    return [row for line in lines for row in parse([line.rstrip()])]
 
 
 def _detect_encoding(path: Path) -> str:

@@ -1,6 +1,8 @@
 """Recognising the row of totals with which a spreadsheet may close."""
 
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -8,59 +10,97 @@ import pyarrow.compute as pc
 
 from specnet.data.numbers import is_number, parse_numbers
 from specnet.data.table import Batch, Decimal
-from specnet.records.arrays import Floats
+from specnet.records.arrays import Rows
 
 _LABEL = re.compile(
     r"((grand )?totals?|total g[eé]n[eé]ral|sum|summe|gesamt(ergebnis|summe)?|totale|totaal"
     r"|합계|총계|총합계|合計|総計|合计|总计|итого):?",
     re.IGNORECASE,
 )
-_MOST_NOTES = 3
+MOST_NOTES = 3
 _FEWEST_TERMS = 12
+_GLANCED_ROWS = 2000
+_OUTSIZE = 3
+"""Totals without a telling label must be this many times the largest term."""
 
 
-def closing_rows(batch: Batch, is_whole_table: bool) -> int:
-    """How many rows at the end are a row of totals and the one-cell notes below it."""
-    for notes in range(min(_MOST_NOTES + 1, len(batch))):
-        arrays = [cells[: len(cells) - notes] for cells in batch.arrays]
-        filled = [(cells, text) for cells in arrays if (text := (cells[-1].as_py() or "").strip())]
-        if _is_total(filled, len(arrays), batch.decimals, is_whole_table):
-            return notes + 1
-        if len(filled) > 1 or is_number(filled[0][1]):
+@dataclass
+class _Sum:
+    """One column, read with one decimal mark, added up to be held against its last cell."""
+
+    column: int
+    mark: Decimal
+    claimed: float
+    total: float = 0.0
+    terms: int = 0
+    largest: float = 0.0
+
+    def add(self, cells: pa.Array) -> None:
+        values = parse_numbers(cells, self.mark)[0]
+        terms = values[np.abs(values) > 0]
+        self.total += float(terms.sum())
+        self.terms += len(terms)
+        self.largest = max(self.largest, float(np.abs(terms).max(initial=0)))
+
+    @property
+    def is_outsize(self) -> bool:
+        return abs(self.claimed) > _OUTSIZE * self.largest
+
+
+def closing_row(
+    last: list[Batch], filled: Rows, rows_before: int, read: Callable[[], Iterable[Batch]]
+) -> int | None:
+    """Where a row of totals stands in the `last` batches, with only one-cell notes below it.
+
+    `filled` are their rows that are not empty, and `read` gives the whole table.
+    """
+    columns = [pa.chunked_array(chunks) for chunks in zip(*(b.arrays for b in last), strict=True)]
+    for row in filled[::-1][: MOST_NOTES + 1].tolist():
+        texts = {
+            at: text
+            for at, cells in enumerate(columns)
+            if (text := (cells[row].as_py() or "").strip())
+        }
+        amounts = [at for at, text in texts.items() if is_number(text)]
+        at, first = next(iter(texts.items()), (0, ""))
+        has_label = (
+            at not in amounts and pc.sum(pc.equal(columns[at], columns[at][row])).as_py() == 1
+        )
+        if amounts and len(amounts) + has_label == len(texts) and len(amounts) < len(columns):
+            is_named = has_label and _LABEL.fullmatch(first) is not None
+            claims = pa.array([texts[at] for at in amounts])
+            # A glance at a few rows spares an ordinary table the adding up.
+            glanced = _sums(last[:1], min(row, _GLANCED_ROWS), amounts, claims)
+            if is_named or any(one.is_outsize for one in glanced):
+                sums = _sums(read() if rows_before else last, rows_before + row, amounts, claims)
+                if _add_up(sums, len(amounts), is_named):
+                    return int(row)
+        if len(texts) > 1 or amounts:
             break
-    return 0
-
-
-def _is_total(
-    filled: list[tuple[pa.Array, str]],
-    width: int,
-    decimals: tuple[Decimal, ...],
-    is_whole_table: bool,
-) -> bool:
-    labels, first = filled[0]
-    amounts = [cells for cells, text in filled if is_number(text)]
-    has_label = not is_number(first) and pc.sum(pc.equal(labels, labels[-1])).as_py() == 1
-    if not amounts or len(amounts) + has_label < len(filled) or len(amounts) == width:
-        return False
-    is_named = has_label and _LABEL.fullmatch(first) is not None
-    if not is_whole_table:
-        return is_named
-    sums = [terms for cells in amounts if (terms := _summed(cells, decimals)) is not None]
-    if is_named:
-        return bool(sums)
-    # Without a telling label, the arithmetic must be beyond chance.
-    return (
-        len(sums) == len(amounts)
-        and sum(map(len, sums)) >= _FEWEST_TERMS
-        and any(abs(terms.sum()) > 3 * np.abs(terms).max(initial=0) for terms in sums)
-    )
-
-
-def _summed(cells: pa.Array, decimals: tuple[Decimal, ...]) -> Floats | None:
-    """The terms other than zero, if the last cell is the sum of those above it."""
-    for mark in decimals:
-        values = parse_numbers(cells, mark)[0]
-        terms = values[:-1][np.abs(values[:-1]) > 0]
-        if np.isclose(terms.sum(), values[-1], 1e-3):
-            return np.asarray(terms)
     return None
+
+
+def _sums(batches: Iterable[Batch], rows: int, amounts: list[int], claims: pa.Array) -> list[_Sum]:
+    """The sums of the first `rows` rows."""
+    marks: tuple[Decimal, ...] = (".", ",")
+    sums = [
+        _Sum(at, mark, float(claimed))
+        for mark in marks
+        for at, claimed in zip(amounts, parse_numbers(claims, mark)[0], strict=True)
+    ]
+    for batch in batches:
+        for one in sums:
+            one.add(batch.arrays[one.column][:rows])
+        rows = max(0, rows - len(batch))
+    return sums
+
+
+def _add_up(sums: list[_Sum], amounts: int, is_named: bool) -> bool:
+    right = {
+        one.column: one for one in reversed(sums) if np.isclose(one.total, one.claimed, 1e-3)
+    }.values()
+    terms = sum(one.terms for one in right if one.terms > 1)
+    is_beyond_chance = terms >= _FEWEST_TERMS and any(one.is_outsize for one in right)
+    if is_named:  # Its other columns may hold averages.
+        return is_beyond_chance or (terms > 0 and len(right) * 2 >= amounts)
+    return is_beyond_chance and len(right) == amounts

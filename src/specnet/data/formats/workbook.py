@@ -1,48 +1,63 @@
 """xlsx, xls and ods workbooks."""
 
-import fnmatch
-import functools
 import itertools
-import re
+import struct
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import python_calamine
 
 from specnet.data.formats import header
+from specnet.data.formats.compound import SIGNATURE
+from specnet.data.formats.expected import Expected
+from specnet.data.formats.extent import Extent, ods_extents, xls_extents, xlsx_extent
+from specnet.data.formats.matching import header_of
 from specnet.data.formats.packed import check_expansion
 from specnet.data.formats.text import data_rows
 from specnet.data.levels import text_array, text_of
 from specnet.data.table import Batch, Cells
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.spec import limits
 from specnet.spec.data import Reading
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})([0-9]{1,7})"')
+_DAMAGE = (
+    python_calamine.CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    ParseError,
+    KeyError,
+)
 
 
-def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
+def read_workbook(path: Path, label: str, reading: Reading, expected: Expected | None) -> Cells:
     try:
-        if zipfile.is_zipfile(path):
-            _check_archive(path, label)
+        for extent in _loaded_on_opening(path, label):
+            extent.check(label)
         with path.open("rb") as file:
             book = python_calamine.CalamineWorkbook.from_filelike(file)
-        name, others = _sheet_name(book, reading.sheet, label)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    except (python_calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        load = lru_cache(1)(partial(_load_sheet, book, path, label))
+        name, others = _sheet_name(book, load, reading.sheet, label)
+        sheet = load(name)
+    except _DAMAGE as error:
         raise errors.UNREADABLE.error(
             f"cannot read {label} as a workbook: {error}", "save it again, or as CSV", ("data",)
         ) from None
-    _check_span(sheet.total_height + 1, sheet.total_width + 1, label)
     skip = reading.skip_rows or 0
-    rows = sheet.to_python(skip_empty_area=False)[skip:]
-    first_used = sheet.start[1] if sheet.start else 0
+    rows = sheet.to_python(skip_empty_area=False)
+    first_filled, first_used = sheet.start or (0, 0)
     rows = [row[first_used:] for row in rows] if first_used else rows
-    sample = [list(map(text_of, row)) for row in rows[: header.SAMPLE_ROWS]]
-    found = header.find_header(sample, reading, label)
+    # The margin above a table is like blank lines, not like rows of empty fields.
+    top = [
+        list(map(text_of, row)) if at >= first_filled else []
+        for at, row in enumerate(rows[: skip + header.SAMPLE_ROWS])
+    ]
+    found = header_of(top[skip:], top[:skip], reading, label, expected)
     if len(found.names) != len(rows[0]):
         raise errors.RAGGED_ROW.error(
             f"{label} has {len(rows[0])} columns, but `names` has {len(found.names)}",
@@ -55,40 +70,55 @@ def read_workbook(path: Path, label: str, reading: Reading) -> Cells:
     if others:
         detected["sheet"] = name
         found.notices.append(f"{label}: read sheet {quoted(name)}, not {listed(others, 'or')}")
-    body, first_row = rows[found.first_data_row :], skip + found.first_data_row + 1
+    start = max(first_filled, skip + found.first_data_row)
+    body = rows[start:]
     decimal = reading.decimal or "."
     batch = Batch(
         [text_array((row[at] for row in body), decimal) for at in range(len(found.names))],
-        lambda row: f"row {first_row + row} of {label}",
+        lambda row: f"row {start + row + 1} of {label}",
         (",", ".") if decimal == "," else (".", ","),
     )
-    batches = data_rows([batch], found.notices, label)
-    return Cells(label, found.names, batches, len(body), detected, found.notices, found.unnamed)
+    batches = data_rows(lambda: [batch], found.notices, label, expected)
+    return Cells(
+        label,
+        found.names,
+        batches,
+        len(body),
+        detected,
+        found.notices,
+        found.unnamed,
+        found.replaced,
+    )
 
 
-def _check_archive(path: Path, label: str) -> None:
-    """A sheet is loaded as a full grid, so one cell in its far corner would exhaust the memory."""
+def _loaded_on_opening(path: Path, label: str) -> list[Extent]:
+    """Opening an xls or ods workbook loads all its sheets. The other formats load one at a time."""
+    with path.open("rb") as file:
+        if file.read(len(SIGNATURE)) == SIGNATURE:
+            return list(xls_extents(path))
     with zipfile.ZipFile(path) as archive:
         check_expansion(path, label, sum(member.file_size for member in archive.infolist()))
-        for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-            with archive.open(name) as sheet:
-                if corner := _LAST_CELL.search(sheet.read(4096)):
-                    columns = functools.reduce(lambda n, letter: n * 26 + letter - 64, corner[1], 0)
-                    _check_span(int(corner[2]), columns, label)
+        return ods_extents(archive) if "content.xml" in archive.namelist() else []
 
 
-def _check_span(rows: int, columns: int, label: str) -> None:
-    if rows * columns > limits.WORKBOOK_CELLS:
-        raise errors.TOO_LARGE.error(
-            f"{label} spans {rows:,} rows and {columns:,} columns, and the limit is "
-            f"{limits.WORKBOOK_CELLS:,} cells",
-            "delete any stray cells beyond the table, or save it as CSV",
-            ("data",),
-        )
+def _load_sheet(
+    book: python_calamine.CalamineWorkbook, path: Path, label: str, name: str
+) -> python_calamine.CalamineSheet:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if "xl/workbook.xml" in map(str.lower, archive.namelist()):
+                xlsx_extent(archive, name).check(label)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows, columns = sheet.total_height + 1, sheet.total_width + 1
+    Extent(rows, columns, rows * columns).check(label)  # An xlsb sheet is not scanned beforehand.
+    return sheet
 
 
 def _sheet_name(
-    book: python_calamine.CalamineWorkbook, wanted: str | int | None, label: str
+    book: python_calamine.CalamineWorkbook,
+    load: Callable[[str], python_calamine.CalamineSheet],
+    wanted: str | int | None,
+    label: str,
 ) -> tuple[str, list[str]]:
     """The sheet to read and, if it was not asked for, the other sheets."""
     names = book.sheet_names
@@ -99,11 +129,7 @@ def _sheet_name(
             if sheet.visible == python_calamine.SheetVisibleEnum.Visible
         ]
         # A cover sheet, with a title or notes in one column, often comes first.
-        tables = (
-            name
-            for name in visible
-            if book.get_sheet_by_name(name, load_merged_cells=False).width > 1
-        )
+        tables = (name for name in visible if load(name).width > 1)
         name = next(itertools.chain(tables, names))
         return name, [other for other in visible if other != name]
     if str(wanted) in names and isinstance(wanted, str):
