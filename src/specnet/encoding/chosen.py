@@ -4,7 +4,17 @@ from typing import Literal
 
 import numpy as np
 
-from specnet.encoding.numbers import DAY, Chains, calendar_cycles, rank_steps, scaling
+from specnet.encoding.numbers import (
+    DAY,
+    SINGLE_STEP,
+    Chains,
+    calendar_cycles,
+    distinct,
+    median_and_spread,
+    rank_steps,
+    rounding,
+    scaling,
+)
 from specnet.encoding.primitives import curve, step
 from specnet.records.arrays import Floats
 from specnet.spec.columns import ColumnChoice
@@ -31,16 +41,25 @@ class SoftRobust(Chosen):
     type: Literal["clipped"] = "clipped"
 
     def fit(self, values: Floats) -> tuple[Chains, int]:
-        low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
-        return {"": (scaling(middle, high - low or np.ptp(values) / 2), step("soft_clip", 3))}, 0
+        middle, spread = median_and_spread(values)
+        return {"": (scaling(middle, spread or np.ptp(values) / 2), step("soft_clip", 3))}, 0
 
 
 class ValueFlags(Chosen):
+    """A flag for each value, which it raises at either float width."""
+
     type: Literal["flags"] = "flags"
     values: list[float]
 
     def fit(self, values: Floats) -> tuple[Chains, int]:
-        return {f" = {value}": (step("equals", value),) for value in self.values}, 0
+        chains: Chains = {}
+        for value in self.values:
+            distances = np.abs(values - value)
+            others = distances[distances > rounding(np.array(value), np.ptp(values))]
+            # It stops well short of the next value, which near 1e9 is closer than a float32's step.
+            reach = min(abs(value) * SINGLE_STEP, others.min(initial=np.inf) * 0.49)
+            chains[f" = {value}"] = (step("between", value - reach, value + reach),)
+        return chains, 0
 
 
 class Cycles(Chosen):
@@ -56,7 +75,7 @@ class ValueIndex(Chosen):
     type: Literal["embedding"] = "embedding"
 
     def fit(self, values: Floats) -> tuple[Chains, int]:
-        known = np.unique(values)
+        known = distinct(values)
         return {"": (curve(known, np.arange(len(known)) + 1.5), step("floor"))}, len(known) + 1
 
 

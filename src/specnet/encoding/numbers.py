@@ -13,7 +13,30 @@ Chains = dict[str, tuple[Step, ...]]
 """A column's slots: the steps of each, by the suffix of its label."""
 
 DAY = 86_400.0
+SINGLE_STEP = 2.0**-23
+"""The share of itself by which a value can move on its way through a float32."""
+
 _RANKED_ROWS = 200_000
+
+
+def rounding(values: Floats, extent: float = np.inf) -> Floats:
+    """How far each value may lie from another by rounding alone.
+
+    It is never enough to join two integers, nor to blur a column whose whole `extent` is narrow.
+    """
+    return np.minimum(np.abs(values) * SINGLE_STEP, min(0.25, extent * 1e-5))
+
+
+def distinct(values: Floats) -> Floats:
+    """The different values in order, with one for those that differ only by rounding."""
+    known = np.unique(values)
+    return known[np.diff(known, prepend=-np.inf) > rounding(known, np.ptp(known))]
+
+
+def median_and_spread(values: Floats) -> tuple[float, float]:
+    """The spread lies between the quartiles, and is 0 if only rounding sets them apart."""
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    return middle, high - low if high - low > rounding(middle, np.ptp(values)) else 0
 
 
 def scaling(shift: float, spread: float) -> Step:
@@ -30,18 +53,19 @@ def _minmax(values: Floats) -> tuple[Step, ...]:
 
 
 def _robust(values: Floats) -> tuple[Step, ...]:
-    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
-    return (scaling(middle, high - low or (values.std() if np.ptp(values) else 0)),)
+    middle, spread = median_and_spread(values)
+    return (scaling(middle, spread or (values.std() if np.ptp(values) else 0)),)
 
 
 def rank_steps(values: Floats, knot_count: int = 256) -> tuple[Step, ...]:
     ordered = np.sort(values[:: len(values) // _RANKED_ROWS + 1])
     ordered[[0, -1]] = values.min(), values.max()
-    knots = np.unique(ordered[np.linspace(0, len(ordered) - 1, knot_count).round().astype(int)])
+    knots = distinct(ordered[np.linspace(0, len(ordered) - 1, knot_count).round().astype(int)])
     if len(knots) == 1:
         return (scaling(0, 0),)
     # Tied values share the middle of their ranks.
-    ranks = ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right") - 1
+    slack = rounding(knots, np.ptp(ordered))
+    ranks = ordered.searchsorted(knots - slack) + ordered.searchsorted(knots + slack, "right") - 1
     return (curve(knots, ranks / (2 * (len(ordered) - 1))),)
 
 
