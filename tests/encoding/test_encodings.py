@@ -9,7 +9,8 @@ from sklearn import preprocessing
 from specnet.encoding.features import Encoder
 from specnet.encoding.numbers import SCALERS
 from specnet.encoding.primitives import apply, inverse
-from specnet.inference.columns import ColumnReader, read_rows
+from specnet.inference.cells import reader_for
+from specnet.inference.columns import read_rows
 
 SKEWED = np.random.default_rng(0).lognormal(size=200)
 
@@ -23,8 +24,8 @@ def encoded(values, new=None, **settings):
         "model": stack(dense(1)),
     }
     plan = compiled(spec, frame).plan
-    rows = read_rows(
-        [ColumnReader(plan.features[0])],
+    rows, _ = read_rows(
+        [reader_for(plan.features[0])],
         [{"x": value} for value in (values if new is None else new)],
     )
     return Encoder(plan.features, plan.network.slots)(rows)

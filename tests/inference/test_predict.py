@@ -237,10 +237,11 @@ def test_threads_get_the_same_answers(run):
         assert list(pool.map(fresh.predict, rows)) == [run.predict(row) for row in rows]
 
 
-@pytest.mark.filterwarnings("error")
 def test_levels_and_labels_that_were_saved_anew_give_the_same_scores(run):
     resaved = NEW.assign(town=NEW.town.str.upper(), sold=(NEW.sold == "yes").astype(int))
-    assert run.evaluate(resaved) == run.evaluate(NEW)
+    with pytest.warns(specnet.SpecnetWarning, match="spelt otherwise.* in 100 rows") as notices:
+        assert run.evaluate(resaved) == run.evaluate(NEW)
+    assert len(notices) == 2
 
 
 def test_unknown_labels_have_no_loss_and_are_refused_if_no_label_is_known(run):

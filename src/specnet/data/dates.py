@@ -121,6 +121,24 @@ def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
     return [best]
 
 
+def parse_respelt(texts: Sequence[str], usual: str) -> Floats:
+    """Dates that are not in their `usual` format, with NaN where the texts leave a doubt.
+
+    Day and month may not change places, since the cells that fit both orders would be misread.
+    """
+    seconds, used = np.full(len(texts), np.nan), [usual]
+    while (unread := np.flatnonzero(np.isnan(seconds))).size:
+        rest = [texts[at].strip() for at in unread.tolist()]
+        is_compact = all(len(text) == len("20240131") for text in rest if text.isdigit())
+        formats = best_formats(rest, compact=is_compact)
+        if not formats or any(format in used or swapped(format) in used for format in formats):
+            break
+        readings = np.array([parse_dates(rest, format)[0] for format in formats])
+        seconds[unread] = np.where((readings == readings[0]).all(axis=0), readings[0], np.nan)
+        used += formats
+    return seconds
+
+
 def is_valid_format(format: str) -> bool:
     sample = datetime.datetime(2001, 2, 3, tzinfo=datetime.UTC)
     try:

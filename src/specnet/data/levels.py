@@ -17,7 +17,7 @@ from specnet.data.table import Decimal
 _DECIMAL_NUMBER = {mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))\{mark}([0-9]*)") for mark in ".,"}
 _PADDED_NUMBER = re.compile(r"(-?)([0-9]+)(?:\.([0-9]*))?")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
-_TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
+TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False
 )
 
@@ -26,6 +26,8 @@ def text_of(value: Any) -> str:
     """A typed value as a clean CSV file would spell it. A gap is a blank."""
     if isinstance(value, str):
         return value.encode(errors="replace").decode()  # A lone surrogate is not text.
+    if isinstance(value, np.float32):  # NumPy would print a million with an exponent.
+        value = float(str(value))
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
@@ -69,6 +71,30 @@ def loosely(level: str) -> str:
     return level.casefold().rstrip(".") or level
 
 
+def loose_pattern(level: str) -> str:
+    """A regular expression for the texts that `loosely` takes for this level."""
+    key = loosely(level)
+    if _PADDED_NUMBER.fullmatch(level):
+        whole, fraction = key.lstrip("-").split(".")
+        start = ("-" if key[0] == "-" else "") + (f"0*{whole}" if whole else "0+")
+        end = rf"\.{fraction}0*" if fraction else r"(?:\.0*)?"
+        return f"{start}{end}|{re.escape(key)}" + (r"\.*" if fraction else "")
+    # Without its full stop, `1.50.` would be a number.
+    stops = "" if key.endswith(".") else r"\.+" if _PADDED_NUMBER.fullmatch(key) else r"\.*"
+    return f"(?i:{_any_form(key, level.lower().rstrip('.') or key)}){stops}"
+
+
+def level_pattern(level: str) -> str:
+    """A regular expression for the trimmed texts of which `level_of` makes this level."""
+    is_whole = _DECIMAL_NUMBER["."].fullmatch(f"{level}.")
+    return f"(?:{_any_form(level)})" + (r"(?:\.0*)?" if is_whole else "")
+
+
+def _any_form(*texts: str) -> str:
+    forms = {*texts, *(unicodedata.normalize("NFD", text) for text in texts)}
+    return "|".join(map(re.escape, sorted(forms)))
+
+
 def are_numbers(levels: Iterable[str]) -> bool:
     return all(_PLAIN_NUMBER.fullmatch(level) for level in levels)
 
@@ -90,4 +116,4 @@ def typed_labels(levels: Sequence[str]) -> np.ndarray:
 
 def truth_of(level: str) -> bool | None:
     """Spreadsheets write TRUE, PostgreSQL t and SQLite 1, for the same value."""
-    return _TRUTH.get(level.casefold())
+    return TRUTH.get(level.casefold())

@@ -81,6 +81,20 @@ def is_number(text: str) -> bool:
     return not is_gap(text) and any(parse_number(text, mark) is not None for mark in marks)
 
 
+def as_single(value: float) -> float:
+    """The value once it has been stored as a float32."""
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
+def at_other_widths(value: float) -> set[float]:
+    """What a float32 makes of the value, widened and printed, unless that is another integer."""
+    single = as_single(value)
+    if not math.isfinite(single) or (single.is_integer() and abs(single) < 2**53):
+        return set()
+    return {single, float(str(np.float32(single)))}
+
+
 def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | None]:
     """`parse_number` for an array of text: the values, and which cells, if any, are no number."""
     plain = cells

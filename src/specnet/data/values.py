@@ -1,10 +1,12 @@
 """From one batch of a column's cells to its values, once the column's type is known."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,7 @@ import pyarrow.compute as pc
 from specnet.data import dates, numbers
 from specnet.data.levels import are_numbers, as_text, level_of, loosely, text_of, truth_of
 from specnet.data.table import Batch, Decimal, Place
-from specnet.diagnostics import Diagnostic, errors
+from specnet.diagnostics import DataError, Diagnostic, errors
 from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.records.arrays import Floats, Mask
 from specnet.records.plan import UNSEEN
@@ -22,14 +24,41 @@ from specnet.spec.base import Cell
 
 SHOWN_STRAYS = 3
 
+_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
+"""A level that Python may have printed, and that has no more digits than a float tells apart."""
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+
+class RowError(DataError):
+    """A fault in one row, counted from 0, and perhaps in one column of it."""
+
+    def __init__(self, diagnostics: list[Diagnostic], row: int, column: str | None) -> None:
+        super().__init__(diagnostics)
+        self.row, self.column = row, column
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowError, (self.diagnostics, self.row, self.column)
+
 
 class Markers:
-    """The `missing_values` of a column. Those that are numbers match by value."""
+    """The `missing_values` of a column. Numbers match by value, at either float width; so do dates.
 
-    def __init__(self, values: Sequence[Cell] = ()) -> None:
+    What training `learnt` as a value stays one, however like a marker it is.
+    """
+
+    def __init__(self, values: Sequence[Cell] = (), learnt: Collection[float] = ()) -> None:
         self.texts = frozenset(level_of(text_of(value)) for value in values)
-        parsed = [numbers.parse_number(text) for text in self.texts]
-        self.numbers = sorted(value for value in parsed if value is not None and value == value)
+        self._learnt = set(learnt)
+        written = _values_among(map(numbers.parse_number, self.texts))
+        alike = {other for value in written for other in numbers.at_other_widths(value)}
+        self.numbers = sorted(written | (alike - self._learnt))
+        self.singles = sorted(written | (set(map(numbers.as_single, written)) - self._learnt))
+        """The `numbers` for a float32 column, which cannot even hold every integer."""
+
+    def moments(self, format: str) -> list[float]:
+        parsed = _values_among(dates.parse_date(text, format) for text in self.texts)
+        return sorted(parsed - self._learnt)
 
     def blank(self, cells: pa.Array) -> pa.Array:
         if not self.texts:
@@ -83,7 +112,8 @@ def number_values(
             elif other_strays is None:
                 _refuse_two_readings(name, text, batch, values, other)
     if markers.numbers:
-        values = np.where(np.isin(values, markers.numbers), np.nan, values)
+        gaps = markers.singles if pa.types.is_float32(cells.type) else markers.numbers
+        values = np.where(np.isin(values, gaps), np.nan, values)
     if (huge := np.abs(values) > limits.MAGNITUDE).any():
         return np.where(huge, np.nan, values), huge if strays is None else strays | huge
     return values, strays
@@ -96,10 +126,15 @@ def date_values(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats,
     if is_temporal(cells):
         zone = getattr(cells.type, "tz", None)
         micros = cells.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
-        return micros.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / 1e6, None
-    texts, positions = numbers.distinct(markers.blank(as_text(cells)))
-    seconds, failed = dates.parse_dates(texts, format)
-    return seconds[positions], np.isin(positions, failed) if failed else None
+        seconds = micros.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / 1e6
+        strays = None
+    else:
+        texts, positions = numbers.distinct(markers.blank(as_text(cells)))
+        parsed, failed = dates.parse_dates(texts, format)
+        seconds, strays = parsed[positions], np.isin(positions, failed) if failed else None
+    if gaps := markers.moments(format):
+        seconds = np.where(np.isin(seconds, gaps), np.nan, seconds)
+    return seconds, strays
 
 
 class LevelCodes:
@@ -114,27 +149,70 @@ class LevelCodes:
         self.by_text |= dict.fromkeys(["", *(markers.texts if markers else ())], math.nan)
 
     def code(self, text: str, decimal: Decimal = ".") -> float:
+        return self.match(text, decimal)[0]
+
+    def match(self, text: str, decimal: Decimal = ".") -> tuple[float, bool]:
+        """The code, and whether it is a guess: `mW` may not mean `MW`, nor `3.10` mean `3.1`."""
         if (code := self.by_text.get(text)) is not None:
-            return code
+            return code, False
         level = level_of(text, decimal)
         if (code := self.by_text.get(level)) is not None:
-            return code
-        if numbers.is_gap(level) and self._are_numbers:
-            return math.nan
-        return self._respelt.get(loosely(level), self._respelt.get(truth_of(level), UNSEEN))
+            return code, False
+        if numbers.is_gap(level) and self.are_numbers:
+            return math.nan, False
+        if (code := self._at_another_width(level)) is not None:
+            return code, False
+        code = self._same_amount(text, decimal)
+        if code is None:
+            code = self.by_loose.get(loosely(level), self.by_truth.get(truth_of(level), UNSEEN))
+        # A boolean has no letter case of its own: each program prints it in its way.
+        is_boolean = level.casefold() in self.booleans
+        return code, code != UNSEEN and not is_boolean
 
     @cached_property
-    def _are_numbers(self) -> bool:
-        return are_numbers(self._levels)
+    def are_numbers(self) -> bool:
+        return are_numbers(self._levels) or bool(self._by_amount)
 
     @cached_property
-    def _respelt(self) -> dict[str | bool | None, float]:
-        codes: dict[str | bool | None, float] = {}
-        for code, key in enumerate(map(loosely, self._levels)):
-            codes[key] = UNSEEN if key in codes else float(code)
-        if len(self._levels) == 2 and set(map(truth_of, self._levels)) == {False, True}:
-            codes |= {truth_of(level): float(code) for code, level in enumerate(self._levels)}
-        return codes
+    def by_loose(self) -> dict[str, float]:
+        return _codes_by(map(loosely, self._levels))
+
+    @cached_property
+    def by_truth(self) -> dict[bool | None, float]:
+        codes = _codes_by(map(truth_of, self._levels))
+        return codes if len(self._levels) == 2 and set(codes) == {False, True} else {}
+
+    @cached_property
+    def booleans(self) -> dict[str, float]:
+        words = _codes_by(level.casefold() for level in self._levels)
+        return words if set(words) <= {"true", "false"} else {}
+
+    @cached_property
+    def _by_amount(self) -> dict[float, float]:
+        are_floats = all(map(_FLOAT.fullmatch, self._levels))
+        return _codes_by(map(float, self._levels)) if are_floats else {}
+
+    @cached_property
+    def _by_single(self) -> dict[float, float]:
+        return _codes_by(map(numbers.as_single, map(float, self._levels)))
+
+    def _same_amount(self, text: str, decimal: Decimal) -> float | None:
+        """Among levels that are numbers, `$1,000` is 1000."""
+        marks: tuple[Decimal, ...] = (decimal, "," if decimal == "." else ".")
+        amounts = (numbers.parse_number(text, mark) for mark in marks if self._by_amount)
+        return next((self._by_amount[x] for x in amounts if x in self._by_amount), None)
+
+    def _at_another_width(self, level: str) -> float | None:
+        """The level that a float would be, had both been stored as float32."""
+        if not (self._by_amount and _FLOAT.fullmatch(level)):
+            return None
+        value = float(level)
+        if (code := self._by_amount.get(value)) is not None:
+            # NumPy prints a float32 million as 1e+06.
+            return code if "e" in level + self._levels[int(code)] else None
+        if not numbers.at_other_widths(value):
+            return None
+        return self._by_single.get(numbers.as_single(value))
 
     def codes(self, cells: pa.Array, decimal: Decimal) -> Floats:
         texts, positions = numbers.distinct(as_text(cells))
@@ -156,14 +234,27 @@ def stray_problem(
     return errors.BAD_CELL(message + joined([*shown, *rest]), help, ("columns", name))
 
 
+def _values_among(parsed: Iterable[float | None]) -> set[float]:
+    return {value for value in parsed if value is not None and not math.isnan(value)}
+
+
+def _codes_by(keys: Iterable[_Key]) -> dict[_Key, float]:
+    """Each key's position. A key that several levels share stands for none of them."""
+    codes: dict[_Key, float] = {}
+    for code, key in enumerate(keys):
+        codes[key] = UNSEEN if key in codes else float(code)
+    return codes
+
+
 def _refuse_two_readings(
     name: str, text: pa.Array, batch: Batch, one: Floats, other: Floats
 ) -> None:
     for stray in strays_in(text, (one != other) & ~np.isnan(one), batch.place, 1):
         readings = sorted((one[stray.row], other[stray.row]))
-        raise errors.AMBIGUOUS.error(
+        problem = errors.AMBIGUOUS(
             f"{quoted(stray.text)} in {quoted(name)}, on {stray.place(stray.row)}, could be "
             f"{text_of(readings[0])} or {text_of(readings[1])}",
             'set decimal = "." or "," under [data], or give the command --decimal',
             ("data", "decimal"),
         )
+        raise RowError([problem], stray.row, name)

@@ -8,6 +8,8 @@ import numpy as np
 from specnet.data.table import Place
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted
+from specnet.encoding.numbers import rounding
+from specnet.inference.cells import Respelt
 from specnet.inference.columns import RowError
 from specnet.records.arrays import Floats
 from specnet.records.plan import Feature
@@ -20,6 +22,7 @@ _UNSEEN, _GAP, _FAR = (
     "a gap, where training had none",
     "a value far outside the training range",
 )
+_RESPELT = "a level spelt otherwise than in training"
 
 
 class Familiarity:
@@ -30,7 +33,8 @@ class Familiarity:
             (0, np.inf) if f.type == "category" else (2 * f.low - f.high, 2 * f.high - f.low)
             for f in features
         ]
-        self._low, self._high = np.array(bounds, dtype=float).T.copy()
+        low, high = np.array(bounds, dtype=float).T
+        self._low, self._high = low - rounding(low), high + rounding(high)
 
     def count(self, values: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
         familiar = (values >= self._low) & (values <= self._high)
@@ -44,6 +48,16 @@ class Familiarity:
                 if rows.any():
                     _refuse_if_asked(feature, what, int(rows.argmax()), place, strict)
                     tally[feature.name, what] += int(rows.sum())
+
+
+def count_respelt(found: Sequence[Respelt], place: Place, tally: Tally, *, strict: bool) -> None:
+    for name, rows, text, level in found:
+        what = f"{_RESPELT} ({quoted(text)} for {quoted(level)})"
+        if strict:
+            raise _refusal(name, what, int(rows.argmax()), place)
+        # A column gets one notice, with its first example.
+        earlier = (key for key in tally if key[0] == name and key[1].startswith(_RESPELT))
+        tally[next(earlier, (name, what))] += int(rows.sum())
 
 
 def notices_of(tally: Tally) -> list[str]:
@@ -64,12 +78,17 @@ def refuse_overflow(answers: Sequence[np.ndarray], place: Place) -> None:
 
 
 def _refuse_if_asked(feature: Feature, what: str, row: int, place: Place, strict: bool) -> None:
-    message = f"{quoted(feature.name)} has {what}, on {place(row)}"
     if what == _GAP and feature.missing == "error":
+        message = f"{quoted(feature.name)} has {what}, on {place(row)}"
         problem = errors.BAD_CELL(
             message, 'fill it: the spec has missing = "error" for this column'
         )
         raise RowError([problem], row, feature.name)
     if strict:
-        problem = errors.UNFAMILIAR_ROWS(message, "mend the row, or predict without `strict`")
-        raise RowError([problem], row, feature.name)
+        raise _refusal(feature.name, what, row, place)
+
+
+def _refusal(name: str, what: str, row: int, place: Place) -> RowError:
+    message = f"{quoted(name)} has {what}, on {place(row)}"
+    problem = errors.UNFAMILIAR_ROWS(message, "mend the row, or predict without `strict`")
+    return RowError([problem], row, name)
