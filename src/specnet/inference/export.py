@@ -1,7 +1,6 @@
 """One self-contained ONNX file: raw columns in, answers in the user's units and labels out."""
 
 import json
-import math
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -9,28 +8,31 @@ from typing import Any
 import numpy as np
 import onnx
 
-from specnet.data.values import LevelCodes, Markers
+from specnet.data.dates import ISO
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed
 from specnet.encoding.primitives import Curve
 from specnet.encoding.targets import choose
+from specnet.inference.cells import markers_of
 from specnet.inference.graph import Graph, Value, side_by_side
+from specnet.inference.matching import GAP, level_codes
 from specnet.inference.predictor import Predictor
 from specnet.records.plan import UNSEEN, Feature
 
-_GAP_CODE = -2
+_COUNTS = ("unseen_levels", "respelt_levels")
 
 
 def export_onnx(predictor: Predictor) -> bytes:
     plan, graph = predictor.plan, Graph("specnet:")
     names = {f"{target.name}_{end}" for target in plan.targets for end in ("pred", "prob")}
-    if clashes := names & {feature.name for feature in plan.features}:
+    if clashes := {*names, *_COUNTS} & {feature.name for feature in plan.features}:
         message = f"{listed(clashes)} would name both an input and an output"
         raise errors.UNSUITED_REQUEST.error(message, "rename the column, and train again")
-    values = side_by_side([_column(graph, f).indexed("Unsqueeze", [1]) for f in plan.features])
+    columns, *flags = zip(*(_column(graph, feature) for feature in plan.features), strict=True)
+    values = side_by_side([column.indexed("Unsqueeze", [1]) for column in columns])
     encoded = predictor.encoder.pipelines(values, _ONNX).cast(np.float32)
     outputs = graph.include(onnx.load_from_string(predictor.model).graph, encoded).cast(np.float64)
-    labels = {}
+    labels = {f"{f.name}_levels": _as_json(f.levels) for f in plan.features if f.type == "category"}
     for head in predictor.heads:
         target, estimate = head.target, head.estimate(outputs, _ONNX)
         if not target.levels:
@@ -41,29 +43,29 @@ def export_onnx(predictor: Predictor) -> bytes:
             target.prediction_column, graph.constant(target.levels, object).indexed("Gather", codes)
         )
         graph.output(f"{target.name}_prob", estimate, len(target.levels))
-        labels[f"{target.name}_labels"] = json.dumps(target.levels, ensure_ascii=False)
+        labels[f"{target.name}_labels"] = _as_json(target.levels)
+    zeros = columns[0].op("IsNaN").cast(np.int64) * 0
+    for name, by_feature in zip(_COUNTS, flags, strict=True):
+        graph.output(name, sum((flag.cast(np.int64) for flag in by_feature if flag), zeros))
     return graph.serialized(labels)
 
 
-def _column(graph: Graph, feature: Feature) -> Value:
-    """The input for one feature, as the values that encodings start from."""
-    markers = Markers(feature.missing_values)
+def _as_json(levels: Sequence[str]) -> str:
+    return json.dumps(levels, ensure_ascii=False)
+
+
+def _column(graph: Graph, feature: Feature) -> tuple[Value, Value | None, Value | None]:
+    """One feature's input as the values that encodings start from, and its flags for `_COUNTS`."""
+    markers = markers_of(feature)
     if feature.type != "category":
         values = graph.input(feature.name, np.float64)
-        for marker in markers.numbers:
+        is_date = feature.type == "date"
+        for marker in markers.moments(feature.format or ISO) if is_date else markers.numbers:
             values = _where((values >= marker) & (values <= marker), np.nan, values)
-        return values
-    by_text = LevelCodes(feature.levels, markers).by_text
-    codes = graph.node(
-        "LabelEncoder",
-        [graph.input(feature.name, object)],
-        np.int64,
-        domain="ai.onnx.ml",
-        keys_strings=list(by_text),
-        values_int64s=[_GAP_CODE if math.isnan(code) else int(code) for code in by_text.values()],
-        default_int64=int(UNSEEN),
-    ).cast(np.float64)
-    return _where(codes <= _GAP_CODE, np.nan, codes)
+        return values, None, None
+    certain, codes = level_codes(graph.input(feature.name, object), feature.levels, markers)
+    values = _where(codes <= GAP, np.nan, codes.cast(np.float64))
+    return values, codes.op("Equal", UNSEEN), certain < codes
 
 
 def _where(condition: Value, yes: Any, no: Any) -> Value:
