@@ -19,7 +19,7 @@ _LABEL = re.compile(
 )
 MOST_NOTES = 3
 _FEWEST_TERMS = 12
-_GLANCED_ROWS = 2000
+_GLANCED_ROWS, _GLANCED_COLUMNS = 200, 10
 _OUTSIZE = 3
 """Totals without a telling label must be this many times the largest term."""
 
@@ -69,9 +69,11 @@ def closing_row(
         if amounts and len(amounts) + has_label == len(texts) and len(amounts) < len(columns):
             is_named = has_label and _LABEL.fullmatch(first) is not None
             claims = pa.array([texts[at] for at in amounts])
-            # A glance at a few rows spares an ordinary table the adding up.
-            glanced = _sums(last[:1], min(row, _GLANCED_ROWS), amounts, claims)
-            if is_named or any(one.is_outsize for one in glanced):
+            # A glance spares an ordinary table the adding up, and a long one a second reading.
+            some = amounts[:_GLANCED_COLUMNS]
+            glanced = _sums(last[:1], min(row, _GLANCED_ROWS), some, claims[: len(some)])
+            outsize = len({one.column for one in glanced if one.is_outsize})
+            if is_named or outsize * 2 >= (len(some) if rows_before else 1):
                 sums = _sums(read() if rows_before else last, rows_before + row, amounts, claims)
                 if _add_up(sums, len(amounts), is_named):
                     return int(row)
