@@ -1,8 +1,10 @@
 import os
+import sys
 
 import pytest
 
-from specnet import resources
+from specnet import SpecnetError, resources
+from specnet.data import memory
 
 GB = 10**9
 
@@ -63,3 +65,15 @@ def test_a_parent_groups_memory_limit_binds_and_cached_files_are_free(
     own = {f"jobs/42/step/{limit}": none}
     system(version, own | {f"jobs/42/{limit}": 3 * GB, "jobs/42/memory.stat": usage})
     assert min(resources.cgroup_room()) == 2 * GB
+    assert memory.available_bytes() <= 2 * GB
+
+
+@pytest.mark.parametrize(("free", "addresses"), [(1.2 * GB, 99 * GB), (2 * GB, 2 * GB)])
+def test_tensorflow_is_counted_until_it_has_loaded(monkeypatch, free, addresses):
+    monkeypatch.setattr(memory, "available_bytes", lambda: free)
+    monkeypatch.setattr(memory, "_address_room", lambda: addresses)
+    monkeypatch.setitem(sys.modules, "tensorflow", None)
+    memory.require_memory_to_train(GB / 2, "training", "use fewer units")
+    monkeypatch.delitem(sys.modules, "tensorflow")
+    with pytest.raises(SpecnetError, match="with TensorFlow itself"):
+        memory.require_memory_to_train(GB / 2, "training", "use fewer units")

@@ -10,9 +10,13 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from specnet import training
+from specnet.resources import cores
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS")
+"""Arrow, NumPy and scikit-learn all follow the first."""
 
 _is_owned = False
 _interrupts: list[int] = []
@@ -24,6 +28,9 @@ def own() -> None:
     gc.set_threshold(100_000)  # Imports make many objects and little garbage.
     # Keras takes these if it finds them, for features that specnet does not use.
     training.UNNEEDED_IMPORTS |= {"matplotlib", "scipy", "sklearn", "pandas"}
+    if cores() < (os.cpu_count() or 1):  # Libraries count the machine's cores, not a quota.
+        for name in _THREAD_VARIABLES:
+            os.environ.setdefault(name, str(cores()))
 
 
 def trap_interrupts() -> None:
@@ -38,6 +45,10 @@ def trap_interrupts() -> None:
 def was_interrupted() -> bool:
     """A library that is interrupted while it loads may raise some other error."""
     return bool(_interrupts)
+
+
+def was_terminated() -> bool:
+    return signal.SIGTERM in _interrupts
 
 
 class _NoPandas:
@@ -56,11 +67,12 @@ def forgo_pandas() -> None:
 @contextmanager
 def spare_core() -> "Iterator[Executor | None]":
     """A process for the report's baselines, which works while this one loads TensorFlow."""
-    if not _is_owned:
+    from specnet.api.processes import process_pool
+    from specnet.data.memory import TENSORFLOW_BYTES, available_bytes
+
+    if not _is_owned or cores() == 1 or available_bytes() < 2 * TENSORFLOW_BYTES:
         yield None
         return
-    from specnet.api.processes import process_pool
-
     with process_pool(1, own) as pool:
         yield pool
 

@@ -1,27 +1,31 @@
 """Refusing a job that cannot fit in memory, before the system kills it."""
 
-from contextlib import suppress
-from pathlib import Path
+import sys
 
 import psutil
 
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import size
+from specnet.resources import cgroup_room
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+TENSORFLOW_BYTES = 1_000_000_000
+"""What TensorFlow takes to load, and to compile a small network. Processes share half of it."""
+
+_TENSORFLOW_ADDRESSES = 2_200_000_000
+"""What it maps as it loads, all of which counts under `ulimit -v`."""
+
 _TRIVIAL_BYTES = 50_000_000
 
 
 def available_bytes() -> int:
+    return max(0, min(psutil.virtual_memory().available, *cgroup_room(), _address_room()))
+
+
+def _address_room() -> int:
     process = psutil.Process()
-    used = process.memory_info()
-    room = [psutil.virtual_memory().available]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            room.append(int(Path(path).read_text()) - used.rss)
     if hasattr(psutil, "RLIMIT_AS") and (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        room.append(cap - used.vms)
-    return max(0, min(room))
+        return cap - process.memory_info().vms
+    return sys.maxsize
 
 
 def require_memory(needed: float, what: str, help: str, at: Key | None = None) -> None:
@@ -29,3 +33,14 @@ def require_memory(needed: float, what: str, help: str, at: Key | None = None) -
         raise errors.TOO_LARGE.error(
             f"{what} would need about {size(needed)} of memory, and {size(free)} is free", help, at
         )
+
+
+def require_memory_to_train(needed: float, what: str, help: str, at: Key | None = None) -> None:
+    """As `require_memory`, and with room for TensorFlow if it is yet to load."""
+    if "tensorflow" not in sys.modules:
+        is_capped = _address_room() < needed + _TENSORFLOW_ADDRESSES
+        own = _TENSORFLOW_ADDRESSES if is_capped else TENSORFLOW_BYTES
+        if needed < own:  # A smaller network would not help much.
+            help, at = "free some memory, or raise the container's or the job's limit", None
+        needed, what = needed + own, f"{what}, with TensorFlow itself,"
+    require_memory(needed, what, help, at)
