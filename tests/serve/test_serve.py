@@ -1,27 +1,87 @@
+import asyncio
+import json
 import re
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
 from helpers import command_line, houses
 
+from specnet.serve import app
+
 ROW = {"area": 80, "rooms": 3, "town": "Bath", "listed": "2021-03-04"}
 
 
-@pytest.fixture(scope="module")
-def client(run):
+@contextmanager
+def serving(run, *options):
     with subprocess.Popen(
-        command_line("serve", run.path, "--port", 0), stderr=subprocess.PIPE, text=True
+        command_line("serve", run.path, "--port", 0, *options), stderr=subprocess.PIPE, text=True
     ) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0]
             with httpx.Client(base_url=url, timeout=30, trust_env=False) as client:
-                yield client
+                yield server, client
         finally:
-            server.terminate()
+            server.kill()
         assert "Traceback" not in server.stderr.read()
+
+
+@pytest.fixture(scope="module")
+def client(run):
+    with serving(run, "--allow-host", "Models.example") as (_, client):
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        *((name, 200) for name in ("localhost", "LOCALHOST.:80", "[::1]:80", "models.example:443")),
+        *((name, 400) for name in ("other.example", "localhost.example", "127.0.0.1.example", "[")),
+    ],
+)
+def test_only_loopback_names_and_allowed_ones_are_answered(client, host, status):
+    assert client.get("/", headers={"Host": host}).status_code == status
+    assert client.post("/predict", json={"rows": []}, headers={"Host": host}).status_code == status
+
+
+def test_a_byte_order_mark_is_ignored(client, run):
+    reply = client.post("/predict", content=json.dumps({"rows": [ROW]}).encode("utf-8-sig"))
+    assert reply.json()["predictions"] == run.predict([ROW])
+
+
+def test_predict_takes_only_post(client):
+    assert client.get("/predict").status_code == 405
+
+
+def test_a_body_that_trickles_in_gets_408(run, monkeypatch):
+    monkeypatch.setattr(app, "BODY_SECONDS", 0.05)
+
+    async def trickle():
+        for _ in range(100):
+            yield b" "
+            await asyncio.sleep(0.01)
+
+    async def post():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app.create_app(run))) as client:
+            return await client.post("http://localhost/predict", content=trickle())
+
+    assert asyncio.run(post()).status_code == 408
+
+
+def test_sigterm_ends_it_with_0_though_an_upload_has_stalled(run):
+    with (
+        serving(run) as (server, client),
+        socket.create_connection(("127.0.0.1", client.base_url.port), 30) as upload,
+    ):
+        upload.sendall(b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        assert client.get("/health", headers={"Host": "models.example"}).status_code == 400
+        server.terminate()
+        assert server.wait(15) == 0
+        assert upload.recv(12) == b"HTTP/1.1 503"
 
 
 @pytest.mark.parametrize("count", [0, 3, 900])

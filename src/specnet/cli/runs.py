@@ -197,11 +197,25 @@ def export(run: Path, format: Literal["onnx", "keras"] | None, output: Path) -> 
     show_default=True,
     help="0 picks a free one.",
 )
-def serve(run: Path, host: str, port: int) -> None:
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Answer to this Host as well as to loopback's names; * for any. May be repeated.",
+)
+def serve(run: Path, host: str, port: int, allowed_hosts: tuple[str, ...]) -> None:
     """Serve predictions over HTTP, with a form to try one row."""
     from specnet.serve import serve
 
-    serve(_open(run), host, port, lambda url: TERMINAL.notice(f"serving on {url}; Ctrl-C stops"))
+    def announce(url: str) -> None:
+        TERMINAL.notice(f"serving on {url}; Ctrl-C stops")
+
+    try:
+        serve(_open(run), host, port, announce, allowed_hosts)
+    except KeyboardInterrupt:
+        if not process.was_terminated():  # SIGTERM is how a service is meant to end.
+            raise
 
 
 COMMANDS = [predict, evaluate, report, compare, export, serve]

@@ -1,22 +1,35 @@
 """The HTTP service. It needs the `serve` extra."""
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from specnet.api.extras import require_extra
 from specnet.api.run import Run
 from specnet.diagnostics import errors
+from specnet.serve import hosts
+
+_GRACE_SECONDS = 3
+"""How long requests in progress may take to finish, once the server is told to stop."""
 
 
-def serve(run: Run, host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    """Serve until interrupted. `on_ready` gets the URL once connections are accepted."""
+def serve(
+    run: Run,
+    host: str,
+    port: int,
+    on_ready: Callable[[str], None],
+    allowed_hosts: Sequence[str] = (),
+) -> None:
+    """Serve until interrupted. `on_ready` gets the URL once connections are accepted.
+
+    On loopback, or given `allowed_hosts`, it answers only to those names and to loopback's.
+    """
     for module in ("fastapi", "uvicorn"):
         require_extra(module, "serve", "`serve`")
     import uvicorn
 
     from specnet.serve.app import create_app
 
-    app, is_ipv6 = create_app(run), ":" in host
+    is_ipv6 = ":" in host
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET, backlog=2048
@@ -25,7 +38,16 @@ def serve(run: Run, host: str, port: int, on_ready: Callable[[str], None]) -> No
         message = f"cannot listen on {host}, port {port}: {error.strerror}"
         raise errors.UNSUITED_REQUEST.error(message, "choose another --host or --port") from None
     with listener:
+        is_open = not allowed_hosts and not hosts.is_loopback(listener.getsockname()[0])
+        app = create_app(run, [hosts.ANY] if is_open else [host, *allowed_hosts])
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            access_log=False,
+            lifespan="off",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
         # Connections inherit this. Without it, small replies wait for a delayed acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         on_ready(f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}")
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False)).run([listener])
+        uvicorn.Server(config).run([listener])

@@ -1,5 +1,8 @@
 """The routes."""
 
+import asyncio
+import codecs
+from collections.abc import Iterable
 from typing import Any
 
 import jinja2
@@ -9,6 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import ClientDisconnect
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from specnet import __version__
 from specnet.api.run import Run
@@ -16,10 +21,11 @@ from specnet.diagnostics import SpecnetError
 from specnet.inference.columns import RowError
 from specnet.inference.predictor import Options
 from specnet.inference.scoring import Scorer
-from specnet.serve import description
+from specnet.serve import description, hosts
 
 MOST_BYTES = 10_000_000
 MOST_ROWS = 100_000
+BODY_SECONDS = 30
 _INLINE_BYTES = 20_000
 """A smaller request is answered sooner than a thread could be handed it."""
 
@@ -42,7 +48,7 @@ class Question(BaseModel):
     strict: bool = Field(False, description="Refuse unseen levels, new gaps and far-out values.")
 
 
-def create_app(run: Run) -> FastAPI:
+def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     scorer, plan = run.scorer, run.manifest.plan
     # The stock documentation pages load their scripts from the network.
     app = FastAPI(title=run.name, version=__version__, docs_url=None, redoc_url=None)
@@ -54,17 +60,24 @@ def create_app(run: Run) -> FastAPI:
     )
 
     async def predict(request: Request) -> Response:
-        body = await _body(request)
-        if body is None:
-            return _refusal(413, f"the body is larger than {MOST_BYTES:,} bytes", [])
-        return (
-            _answer(scorer, body)
-            if len(body) < _INLINE_BYTES
-            else await run_in_threadpool(_answer, scorer, body)
-        )
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                body = await _body(request)
+            if body is None:
+                return _refusal(413, f"the body is larger than {MOST_BYTES:,} bytes", [])
+            if len(body) < _INLINE_BYTES:
+                return _answer(scorer, body)
+            return await run_in_threadpool(_answer, scorer, body)
+        except TimeoutError:
+            refusal = _refusal(408, f"the body did not arrive within {BODY_SECONDS} seconds", [])
+        except asyncio.CancelledError:  # Only a server that is stopping cancels a request.
+            refusal = _refusal(503, "the server is stopping", [])
+        refusal.headers["Connection"] = "close"
+        return refusal
 
-    # A plain route: FastAPI's own handling of arguments would take longer than the prediction.
-    app.add_route("/predict", predict, methods=["POST"])
+    # A plain route, called directly: FastAPI's own handling would take longer than the prediction.
+    predict_route = Route("/predict", predict, methods=["POST"])
+    app.routes.append(predict_route)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -79,7 +92,16 @@ def create_app(run: Run) -> FastAPI:
         "post": description.predict_operation(scorer, Question.model_json_schema())
     }
     app.openapi = lambda: schema  # type: ignore[method-assign]
-    return app
+    is_allowed = hosts.host_check(allowed_hosts)
+
+    async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
+        handler: ASGIApp = predict_route if scope["path"] == predict_route.path else app
+        if not all(is_allowed(value) for name, value in scope["headers"] if name == b"host"):
+            message = "this server does not answer to that Host; start it with --allow-host NAME"
+            handler = _json(400, {"detail": message})
+        await handler(scope, receive, send)
+
+    return dispatch
 
 
 async def _body(request: Request) -> bytearray | None:
@@ -99,7 +121,7 @@ async def _body(request: Request) -> bytearray | None:
 
 def _answer(scorer: Scorer, body: bytearray) -> Response:
     try:
-        question = Question.model_validate_json(body)
+        question = Question.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
         options = Options(question.threshold, question.interval, question.strict)
         scorer.predictor.check(options)
         predictions, notices = scorer.rows(question.rows, options)

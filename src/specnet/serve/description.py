@@ -51,6 +51,7 @@ def predict_operation(scorer: Scorer, question: Schema) -> Schema:
         | _content(question, example={"rows": [example_row(plan)]}),
         "responses": {
             "200": {"description": "A prediction for each row, in order."} | _content(answers),
+            "408": {"description": "The body took too long to arrive."} | _content(refusal),
             "413": {"description": "The body is too large."} | _content(refusal),
             "422": {"description": "The request, or a row in it, cannot be used."}
             | _content(refusal),
