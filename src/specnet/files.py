@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -43,6 +44,11 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def is_partial(path: Path) -> bool:
+    """Whether it is a temporary file of `replacing`, which only a killed process leaves behind."""
+    return re.fullmatch(r"\.[0-9a-f]{8}\.partial(\.[^.]*)?", path.name) is not None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import houses, invoke, price_spec
+from helpers import both_spec, houses, invoke, price_spec
 
 import specnet
 from specnet.runs import folders, layout
@@ -46,9 +46,26 @@ def test_a_finished_run_or_a_full_folder_is_never_overwritten(run):
             specnet.train(price_spec(), houses(), output=folder)
 
 
-def test_two_trainings_cannot_share_a_folder():
-    with folders.locked(Path("out")), pytest.raises(specnet.RunError, match="another process"):
-        specnet.train(price_spec(), houses(), output="out")
+@pytest.mark.parametrize("verb", [specnet.train, specnet.tune])
+@pytest.mark.parametrize("written", [layout.LOCK, layout.START, f"{layout.SEARCH}/study.log"])
+def test_a_folder_that_another_process_holds_is_in_use(verb, written):
+    with folders.locked(Path("out")), pytest.raises(specnet.RunError, match="in use") as raised:
+        Path("out", written).parent.mkdir(exist_ok=True)
+        Path("out", written).touch()
+        verb(price_spec(), houses(), output="out")
+    assert "delete" not in raised.value.diagnostics[0].help
+
+
+@pytest.mark.parametrize("had_begun", [True, False])
+def test_what_a_killed_process_left_half_written_is_swept_up(run, had_begun):
+    Path("out/checkpoints").mkdir(parents=True)
+    if had_begun:
+        shutil.copy(run.path / layout.START, "out/checkpoints")
+        Path("out/notes.partial.txt").touch()
+    for name in (".0123abcd.partial.keras", "checkpoints/.89abcdef.partial.npz"):
+        Path("out", name).touch()
+    specnet.train(both_spec(), houses(), **{"resume" if had_begun else "output": "out"})
+    assert [x.name for x in Path("out").rglob("*.partial*")] == ["notes.partial.txt"] * had_begun
 
 
 USES = {

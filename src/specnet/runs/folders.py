@@ -6,11 +6,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from specnet.diagnostics import errors
-from specnet.files import replacing, writing
+from specnet.files import is_partial, replacing, writing
 from specnet.runs import layout
 from specnet.runs.manifest import read_manifest
 
@@ -69,6 +69,12 @@ def new_folder(parent: Path, prefix: str = "") -> Path:
 
 
 def require_free(folder: Path, *, may_be_started: bool = False) -> None:
+    # The lock comes first: a run in progress looks just like one that was abandoned.
+    with locked(folder) if os.path.exists(folder / layout.LOCK) else nullcontext():
+        _require_no_content(folder, may_be_started)
+
+
+def _require_no_content(folder: Path, may_be_started: bool) -> None:
     if is_finished(folder):
         message, help = (
             f"{folder} holds a finished run",
@@ -87,10 +93,13 @@ def require_free(folder: Path, *, may_be_started: bool = False) -> None:
 
 @contextmanager
 def claimed(folder: Path, *, may_be_started: bool = False) -> Iterator[None]:
-    """Hold a folder that is free to write in."""
+    """Hold a folder that is free to write in, and sweep up after any process killed in it."""
     require_free(folder, may_be_started=may_be_started)
     with locked(folder):
-        require_free(folder, may_be_started=may_be_started)  # Another process may have been first.
+        _require_no_content(folder, may_be_started)  # Another process may have been first.
+        with writing(folder):
+            for path in filter(is_partial, list(folder.rglob(".*"))):
+                path.unlink()
         yield
 
 
@@ -105,7 +114,7 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except filelock.Timeout:
-            message = f"another process is working in {folder}"
+            message = f"{folder} is in use by another process"
             raise errors.CANNOT_WRITE.error(
                 message, "wait for it, or choose another folder"
             ) from None
@@ -134,9 +143,9 @@ def discard(folder: Path) -> None:
 
 def _is_leftover(path: Path) -> bool:
     """What a process that was killed in its first moments leaves."""
-    if path.name == layout.CHECKPOINTS:
-        return all(".partial" in child.name for child in children(path))
-    return path.name == layout.LOCK
+    if path.name in (layout.CHECKPOINTS, layout.SEARCH) and path.is_dir():
+        return all(map(_is_leftover, children(path)))
+    return path.name == layout.LOCK or is_partial(path)
 
 
 def children(folder: Path) -> list[Path]:
