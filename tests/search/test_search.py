@@ -1,5 +1,7 @@
 import json
 import multiprocessing
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -134,26 +136,28 @@ def cluster(tmp_path):
     )
     with ExitStack() as stack:
 
-        def start(*words):
+        def start(*words, **options):
             command = [*dask, *words, *local]
-            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+            process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **options)
+            stack.enter_context(process)
             stack.callback(process.kill)
             return process
 
-        def start_worker():
-            return start("worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny")
+        def start_worker(**options):
+            words = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
+            return start("worker", address, *words, **options)
 
-        start("scheduler", "--host", address)
+        scheduler = start("scheduler", "--host", address)
         workers = [start_worker(), start_worker()]
         import distributed
 
         with distributed.Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
-        yield address, workers, start_worker
+        yield address, workers, start_worker, scheduler
 
 
 def test_a_cluster_loses_no_trial_when_its_workers_are_killed_in_turn(cluster):
-    address, workers, start_worker = cluster
+    address, workers, start_worker, _ = cluster
     faults = AfterTrials({3: workers[0].kill, 6: lambda: (workers[1].kill(), start_worker())})
     run = specnet.tune(tuned(10, prune=False), houses(), cluster=address, observer=faults)
     assert [worker.wait(5) for worker in workers] == [-9, -9]
@@ -164,6 +168,43 @@ def test_a_cluster_loses_no_trial_when_its_workers_are_killed_in_turn(cluster):
         specnet.cross_validate(price_spec(), houses(), cluster=address).folds
         == specnet.cross_validate(price_spec(), houses()).folds
     )
+
+
+def front():
+    return compile_spec(load_spec(price_spec()), houses(), Silent())
+
+
+def test_a_worker_with_other_source_is_refused_whenever_it_joins(cluster, tmp_path):
+    address, workers, start_worker, _ = cluster
+    other = shutil.copytree(specnet.__path__[0], tmp_path / "other/specnet")
+    (other / "addition.py").write_text("ADDED = 1")
+    both = rf"has specnet {specnet.__version__} \(source (\w+)\), and .* \(source (?!\1)"
+    with open_workers(lambda shared, n: n, front(), 1, address) as running:
+        for worker in workers:
+            worker.kill()
+        start_worker(env=os.environ | {"PYTHONPATH": str(other.parent)})
+        running.start(0, 0)
+        with pytest.raises(specnet.SpecnetError, match=both):
+            running.next_result()
+    with pytest.raises(specnet.SpecnetError, match=both):
+        specnet.tune(tuned(), houses(), cluster=address)
+
+
+def test_a_lost_scheduler_is_named_as_the_cause(cluster):
+    address, _, _, scheduler = cluster
+    with (
+        pytest.raises(specnet.SpecnetError, match=f"scheduler at {address} was lost"),
+        open_workers(lambda shared, n: time.sleep(n), front(), 1, address) as running,
+    ):
+        running.start(0, 60)
+        scheduler.kill()
+        running.next_result()
+
+
+def test_more_jobs_than_memory_holds_are_refused(monkeypatch):
+    monkeypatch.setattr("specnet.data.memory.available_bytes", lambda: 2 * 10**9)
+    with pytest.raises(specnet.SpecnetError, match="5 jobs, each with its own TensorFlow"):
+        specnet.cross_validate(price_spec(), houses(), jobs=5)
 
 
 def test_compare_shows_what_differs_and_whether_it_is_more_than_noise():

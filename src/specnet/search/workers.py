@@ -1,8 +1,6 @@
 """Where folds and trials run: on threads, in local processes, or on a Dask cluster."""
 
 import threading
-import uuid
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
@@ -14,14 +12,13 @@ from specnet import training
 from specnet.api.extras import require_extra
 from specnet.api.front import Front
 from specnet.api.processes import process_pool
+from specnet.data.memory import TENSORFLOW_BYTES, require_memory
 from specnet.data.table import Table
 from specnet.diagnostics import SpecnetError, errors
 from specnet.spec.tree import Tree
 
 Result = TypeVar("Result")
 
-_CONNECT_SECONDS = 10
-_WORKER_SECONDS = 60
 _THREADS = 2
 """A small fit keeps one core busy. More threads would mostly wait for the interpreter's lock."""
 
@@ -137,6 +134,8 @@ def _run_given(task: Callable[[Shared, Any], Result], argument: Any) -> Result:
 def _in_processes(
     task: Callable[[Shared, Any], Result], shared: Shared, jobs: int
 ) -> Iterator[Workers[Result]]:
+    needed = (jobs + 1) * TENSORFLOW_BYTES / 2
+    require_memory(needed, f"{jobs} jobs, each with its own TensorFlow,", "ask for fewer jobs")
     with process_pool(jobs, partial(_receive, shared, training.UNNEEDED_IMPORTS)) as pool:
         yield Workers(
             lambda argument: pool.submit(_run_given, task, argument),
@@ -150,28 +149,7 @@ def _on_cluster(
     task: Callable[[Shared, Any], Result], shared: Shared, address: str
 ) -> Iterator[Workers[Result]]:
     require_extra("distributed", "cluster", "--cluster")
-    import distributed
+    from specnet.search.cluster import connect
 
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        message = f"cannot reach a Dask scheduler at {address}: {error}"
-        raise errors.WORKERS_FAILED.error(message, "start one with `dask scheduler`") from None
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            message = f"the scheduler at {address} has no workers"
-            raise errors.WORKERS_FAILED.error(
-                message, f"start some with `dask worker {address}`"
-            ) from None
-        # A task's result can be made again if its workers are lost. Scattered data cannot, and
-        # Dask drops spare copies of it.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            sent = client.submit(lambda: shared, key=f"specnet-table-{uuid.uuid4().hex}")
-        yield Workers(
-            lambda argument: client.submit(task, sent, argument, pure=False),
-            lambda running: distributed.wait(running, return_when="FIRST_COMPLETED").done,
-            lambda: sum(client.nthreads().values()),
-        )
+    with connect(address, task, shared) as cluster:
+        yield Workers(cluster.submit, cluster.wait, cluster.threads)
