@@ -57,7 +57,7 @@ def tune(
     start = start_of(front)
     aim = {
         "search metric": score.name,
-        "search space": {key: one.model_dump() for key, one in space.items()},
+        "search space": {key: one.model_dump(exclude_unset=False) for key, one in space.items()},
     }
     start = start.model_copy(
         update={"settings": start.settings | aim | {"search epochs": start.epochs}}

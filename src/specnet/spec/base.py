@@ -64,6 +64,13 @@ class Section(BaseModel):
         """Whether the key was written, rather than left to its default."""
         return key in self.model_fields_set
 
+    def model_dump(self, *, exclude_unset: bool = True, **options: Any) -> dict[str, Any]:
+        """Only what was written, since a default that is written out can mean something else."""
+        return super().model_dump(exclude_unset=exclude_unset, **options)
+
+    def model_dump_json(self, *, exclude_unset: bool = True, **options: Any) -> str:
+        return super().model_dump_json(exclude_unset=exclude_unset, **options)
+
 
 class Choice(Section):
     """A thing with options. Its `type` lists its names, the usual one first.
@@ -72,6 +79,9 @@ class Choice(Section):
     """
 
     type: str = Field(description="Which kind this is.")
+
+    def model_post_init(self, context: Any) -> None:
+        self.model_fields_set.add("type")  # Choosing the class is a way of writing it.
 
     @classmethod
     def names(cls) -> tuple[str, ...]:

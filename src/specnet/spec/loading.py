@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from specnet.diagnostics import Diagnostic, Key, Problems, SpecnetError, errors
 from specnet.diagnostics.problem import error_of
 from specnet.spec import limits, origins, secrets
-from specnet.spec.base import Choice
 from specnet.spec.checking import check
 from specnet.spec.origins import Origin, Override, SpecFile
 from specnet.spec.root import Spec
@@ -94,7 +93,7 @@ def as_tree(value: Any) -> Any:
         value = {
             (fields[name].alias if name in fields else None) or name: item
             for name, item in value
-            if name in value.model_fields_set or (name == "type" and isinstance(value, Choice))
+            if name in value.model_fields_set
         }
     if isinstance(value, Mapping):
         return {str(name): as_tree(item) for name, item in value.items() if item is not None}
