@@ -2,8 +2,10 @@ import glob
 import os
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -100,6 +102,82 @@ def test_a_query_cannot_write(url, query):
     with pytest.raises(QueryError):
         read_query(url, query, {})
     assert len(read_query(url, "SELECT id FROM orders", {})) == 90
+
+
+def test_long_integers_beside_a_null_stay_as_stored(url, tmp_path):
+    query = "SELECT 1234567890123456789 AS id UNION ALL SELECT NULL UNION ALL SELECT 7"
+    (spec := tmp_path / "ids.toml").write_text(
+        'columns.id.type = "category"\n'
+        f'data = {{ source = "sql", options = {{ url = "{url}", query = "{query}" }} }}'
+    )
+    assert read_query(url, query, {}).id.dropna().tolist() == [1234567890123456789, 7]
+    [column] = specnet.inspect(spec).columns
+    assert (column.levels, column.missing) == ({"1234567890123456789": 1, "7": 1}, 1)
+
+
+def test_a_colon_or_a_percent_sign_in_text_is_left_alone(url):
+    query = """SELECT 'a :b', 'it''s :n 5%' AS "x :y", :n -- isn't :c\n /* :d */, 7 % :n"""
+    assert read_query(url, query, {"n": 4}).to_numpy().tolist() == [["a :b", "it's :n 5%", 4, 3]]
+    assert read_query(url, "SELECT '5%'", {}).iloc[0, 0] == "5%"
+    with pytest.raises(QueryError, match="absent"):
+        read_query(url, "SELECT :absent", {"n": 4})
+
+
+def test_postgresqls_own_spellings_work(postgresql):
+    url = postgresql.replace("postgresql+psycopg", "postgres")
+    query = r"SELECT :d::date::text, $x$ ' :a $x$, E'\' :b', (ARRAY[4, 5])[n:n] FROM abs(2) n"
+    found = read_query(url, query, {"d": "2024-02-29"})
+    assert found.iloc[0].tolist() == ["2024-02-29", " ' :a ", "' :b", [5]]
+
+
+@pytest.fixture
+def notes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with closing(sqlite3.connect("notes.db")) as database:
+        database.executescript(
+            """CREATE VIRTUAL TABLE notes USING fts5(body);
+            INSERT INTO notes VALUES ('red fox'), ('blue hen');
+            CREATE VIRTUAL TABLE boxes USING rtree(id, low, high);
+            INSERT INTO boxes VALUES (5, 0, 1);"""
+        )
+    return "sqlite:///notes.db"
+
+
+@pytest.mark.parametrize(
+    ("query", "cells"),
+    [
+        ("SELECT value FROM json_each('[3, 4]')", [3, 4]),
+        ("SELECT body FROM notes WHERE notes MATCH 'fox' ORDER BY rank", ["red fox"]),
+        ("SELECT id FROM boxes WHERE low < 1", [5]),
+    ],
+)
+def test_sqlites_virtual_tables_are_read(notes, query, cells):
+    assert read_query(notes, query, {}).iloc[:, 0].tolist() == cells
+
+
+@pytest.mark.parametrize("form", ["sqlite:///file:{}?mode=ro&uri=true", "file:{}?mode=rwc"])
+def test_a_sqlite_uri_is_read_and_never_created(notes, form):
+    assert len(read_query(form.format("notes.db"), "SELECT * FROM notes", {})) == 2
+    with pytest.raises(QueryError, match="no database"):
+        read_query(form.format("typo.db"), "SELECT 1", {})
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "VACUUM",
+        "VACUUM INTO 'copy.db'",
+        "ATTACH 'other.db' AS other",
+        "PRAGMA journal_mode = WAL",
+        "PRAGMA query_only = OFF",
+        "INSERT INTO notes(notes) VALUES ('rebuild')",
+    ],
+)
+def test_sqlite_changes_no_file_and_makes_none(notes, query):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with pytest.raises(QueryError):
+        read_query(notes, query, {})
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_the_transaction_is_read_only(postgresql):
