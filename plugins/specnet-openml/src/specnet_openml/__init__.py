@@ -23,18 +23,9 @@ class Options(BaseModel):
 
 
 def load(options: Options) -> "pd.DataFrame":
-    from sklearn.datasets import fetch_openml
+    from specnet_openml.fetching import fetch_table
 
-    table = fetch_openml(
-        options.name,
-        version=options.version or "active",
-        data_id=options.id,
-        target_column=None,
-        as_frame=True,
-        parser="liac-arff",  # The pandas parser fails on numbered levels with pandas 3.1.
-    )
-    frame: pd.DataFrame = table.frame
-    return frame
+    return fetch_table(options.id, options.name, options.version)
 
 
 @specnet.hookimpl
