@@ -4,3 +4,4 @@
   entry: specnet validate --no-data
   language: python
   files: (^|/)specs/.*\.toml$
+  additional_dependencies: [./plugins/specnet-sql, ./plugins/specnet-openml, ./plugins/specnet-mlflow]
