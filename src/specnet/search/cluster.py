@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import logging
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
@@ -85,8 +86,23 @@ def connect(address: str, task: Callable[..., Any], shared: object) -> Iterator[
     except (OSError, ValueError) as error:
         message = f"cannot reach a Dask scheduler at {address}: {error}"
         raise errors.WORKERS_FAILED.error(message, "start one with `dask scheduler`") from None
-    with client:
+    with _without_logged_tracebacks(), client:
         yield Cluster(client, address, task, shared)
+
+
+@contextmanager
+def _without_logged_tracebacks() -> Iterator[None]:
+    """Dask logs a failed reconnection at length, which would bury the error that explains it."""
+
+    def is_brief(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("distributed.client")
+    logger.addFilter(is_brief)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_brief)
 
 
 # Dask sends a nested function's code, not its name. So these two run whatever a worker has.
