@@ -3,7 +3,7 @@
 import click
 
 from specnet import __version__
-from specnet.cli import lookups, process, runs, specs, training
+from specnet.cli import lookups, process, runs, specs, streams, training
 from specnet.cli.shell import Group
 
 
@@ -22,6 +22,7 @@ for module in (specs, training, runs, lookups):
 
 
 def main() -> None:
+    streams.guard()
     process.own()
     process.trap_interrupts()
     try:

@@ -1,8 +1,6 @@
 """What every command shares: common options, exit codes, and turning errors into messages."""
 
 import functools
-import os
-import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from specnet.cli import process, terminal
+from specnet.cli import process, streams, terminal
 from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import printable
 
@@ -67,11 +65,11 @@ class Command(click.Command):
         try:
             with terminal.TERMINAL:
                 super().invoke(ctx)
-                sys.stdout.flush()
+                streams.flush_output()
         except (click.ClickException, click.exceptions.Exit):
             raise
-        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except BrokenPipeError:
+            streams.discard_output()
         except (Exception, KeyboardInterrupt) as error:
             if isinstance(error, KeyboardInterrupt) or process.was_interrupted():
                 click.echo("interrupted", err=True)
