@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from helpers import both_spec, compiled, dense, houses, price_spec, sold_spec, stack
+from helpers import both_spec, compiled, dense, houses, price_spec, stack
 
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import heads_of
@@ -127,13 +127,6 @@ def test_row_and_class_weights_several_outputs_and_embeddings_match():
     spec = both_spec(train=TRAIN | {"class_weight": "balanced", "optimizer": "sgd"})
     spec["columns"]["w"] = {"role": "weight"}
     assert_matches_keras(spec)
-
-
-def test_averaged_weights_match():
-    assert_matches_keras(
-        sold_spec(train=TRAIN | {"epochs": 1, "optimizer": {"use_ema": True, "ema_momentum": 0.7}})
-        | {"split": {"validation": 0.2}}
-    )
 
 
 def test_rates_seeds_and_near_row_counts_share_one_compiled_loop(monkeypatch):

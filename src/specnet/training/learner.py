@@ -1,5 +1,8 @@
 """One member's Keras layers and optimiser, and what they do with one batch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from specnet.records.layers import Paced
 from specnet.records.plan import Network, Node, Plan
 from specnet.spec.layers import BatchNormalization
@@ -43,6 +46,17 @@ class Learner:
         weights = [variable for layer in self.layers.values() for variable in layer.weights]
         self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
         self._losses = [to_keras(output.loss) for output in plan.network.outputs]
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """Under `use_ema`, the layers hold their weights' moving average for the block."""
+        raw = [(one, one.numpy()) for one in self.trainable] if self.optimizer.use_ema else []
+        self.optimizer.finalize_variable_values(self.trainable)
+        try:
+            yield
+        finally:
+            for variable, value in raw:
+                variable.assign(value)
 
     def step(self, batch: Batch, key: Tensor, strengths: Tensor) -> tuple[Tensor, Tensor]:
         """Learn from the batch. Gives its loss and outputs from before the update."""

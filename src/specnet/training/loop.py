@@ -85,6 +85,9 @@ class Loop:
         arguments = [tf.constant(self._train.arrange(np.arange(0))), *self._fixed]
         self._call = _bound(_structure(plan, arguments), learner, arguments, self._kept)
 
+    def validate(self) -> EpochResult:
+        return self(np.arange(0))
+
     def __call__(self, order: Rows) -> EpochResult:
         """Train on the rows in this order, which may be none, then validate."""
         batches = self._train.arrange(order)

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -86,9 +86,22 @@ class Member:
 
     def _train_epoch(self, epoch: int) -> tuple[Epoch, Floats]:
         result = self._loop(epoch_order(self._fold.train, self._seed, epoch))
-        if not math.isfinite(result.loss + result.validation_loss):
-            raise diverged(self._job.plan, self._job.examples, epoch + 1, result)
-        record = _record(self._job, self._fold, epoch + 1, result)
+        # Validation and early stopping's snapshot must see the weights that would be kept.
+        with self._learner.averaged():
+            if self._learner.optimizer.use_ema:
+                checked = self._loop.validate()
+                result = replace(
+                    result,
+                    validation_loss=checked.validation_loss,
+                    validation_outputs=checked.validation_outputs,
+                )
+            if not math.isfinite(result.loss + result.validation_loss):
+                raise diverged(self._job.plan, self._job.examples, epoch + 1, result)
+            record = _record(self._job, self._fold, epoch + 1, result)
+            self._call_back(epoch, record)
+        return record, result.validation_outputs
+
+    def _call_back(self, epoch: int, record: Epoch) -> None:
         for callback in self._callbacks:
             # An undefined score counts as the worst. As NaN, no later score could beat it.
             worst = {"min": math.inf, "max": -math.inf}.get(getattr(callback, "mode", ""), math.nan)
@@ -96,13 +109,12 @@ class Member:
                 name: worst if x is None else x for name, x in record.items() if name != "epoch"
             }
             callback.on_epoch_end(epoch, logs)
-        return record, result.validation_outputs
 
     def _finish(self) -> TrainedMember:
         self._learner.optimizer.finalize_variable_values(self._learner.trainable)
         for callback in self._callbacks:
             callback.on_train_end()
-        weights, final = weights_of(self._learner.layers), self._loop(np.arange(0))
+        weights, final = weights_of(self._learner.layers), self._loop.validate()
         are_finite = all(np.isfinite(array).all() for layer in weights.values() for array in layer)
         if not are_finite or not np.isfinite(final.validation_outputs).all():
             raise diverged(self._job.plan, self._job.examples, len(self._progress.history), final)
