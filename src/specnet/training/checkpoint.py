@@ -12,13 +12,12 @@ import numpy as np
 from specnet.diagnostics import errors
 from specnet.files import replacing
 from specnet.records.outcome import Epoch, StopReason
+from specnet.training import internals
 from specnet.training.backend import keras
 
 _LEAST_INTERVAL_SECONDS = 2.0
 _INTERVAL_IN_SAVES = 100
 """Waiting this many times as long as the last save took keeps the cost near 1%."""
-
-_CALLBACK_STATE = ("wait", "best", "best_epoch", "stopped_epoch", "cooldown_counter")
 
 
 @dataclass
@@ -50,16 +49,9 @@ class Checkpoint:
         if self._path is None:
             return
         arrays = {f"variable_{at}": variable.numpy() for at, variable in enumerate(self._variables)}
-        states = []
+        states = [internals.callback_state(callback) for callback in self._callbacks]
         for owner, callback in enumerate(self._callbacks):
-            states.append(
-                {
-                    name: getattr(callback, name)
-                    for name in _CALLBACK_STATE
-                    if hasattr(callback, name)
-                }
-            )
-            best = getattr(callback, "best_weights", None) or []
+            best = internals.snapshot_of(callback)
             arrays |= {f"best_{owner}_{at}": weights for at, weights in enumerate(best)}
         state = json.dumps({"progress": vars(progress), "callbacks": states}).encode()
         with replacing(self._path) as temporary, temporary.open("wb") as file:
@@ -75,10 +67,8 @@ class Checkpoint:
                 for at, variable in enumerate(self._variables):
                     variable.assign(saved[f"variable_{at}"])
                 for owner, callback in enumerate(self._callbacks):
-                    for name in state["callbacks"][owner].keys() & _CALLBACK_STATE:
-                        setattr(callback, name, state["callbacks"][owner][name])
-                    if best := [saved[key] for key in saved if key.startswith(f"best_{owner}_")]:
-                        callback.best_weights = best
+                    best = [saved[key] for key in saved if key.startswith(f"best_{owner}_")]
+                    internals.restore_callback(callback, state["callbacks"][owner], best)
                 return Progress(**state["progress"])
         except (
             zipfile.BadZipFile,

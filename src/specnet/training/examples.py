@@ -9,6 +9,7 @@ from specnet.compiler.planning import Compiled
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import Head, heads_of
 from specnet.records.arrays import Floats, Matrix
+from specnet.training import internals
 from specnet.training.backend import tf
 
 _CHUNK_CELLS = 2_000_000
@@ -54,14 +55,12 @@ def encode_examples(compiled: Compiled) -> Examples:
                 column = units + outputs.index(head.output)
                 answers[span, column] *= np.take(by_class, truth.astype(np.intp))
     inputs[len(rows) :] = answers[len(rows) :] = 0
-    return Examples(_shared(inputs), _shared(answers), truths, weights, heads)
+    return Examples(
+        internals.shared_tensor(inputs), internals.shared_tensor(answers), truths, weights, heads
+    )
 
 
 def _aligned(rows: int, columns: int) -> Matrix:
     """TensorFlow shares only memory that starts on a 64-byte boundary, as Arrow's does."""
     buffer = pa.allocate_buffer(4 * rows * columns, pa.system_memory_pool())
     return np.frombuffer(buffer, dtype=np.float32).reshape(rows, columns)
-
-
-def _shared(matrix: Matrix) -> tf.Tensor:
-    return tf.experimental.dlpack.from_dlpack(matrix.__dlpack__())

@@ -64,7 +64,9 @@ class Learner:
         with tf.GradientTape() as tape:
             loss, outputs = self.judge(batch, (key, strengths))
         gradients = tape.gradient(loss, self.trainable, unconnected_gradients="zero")
-        self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients])
+        self.optimizer.apply(
+            [tf.convert_to_tensor(gradient) for gradient in gradients], self.trainable
+        )
         return loss, outputs
 
     def judge(

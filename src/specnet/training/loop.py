@@ -4,7 +4,6 @@ A loop is compiled once for its shapes. Members, folds and trials then share it,
 variables of its own, with rates, seeds and row counts as inputs.
 """
 
-import copy
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from specnet.records.arrays import Floats, Rows
 from specnet.records.layers import Paced
 from specnet.records.plan import Plan
 from specnet.spec.layers import KerasLayer
-from specnet.training import noise
+from specnet.training import internals, noise
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
 from specnet.training.learner import Batch, Learner
@@ -161,7 +160,7 @@ _compiling = threading.Lock()
 
 
 def _bound(structure: str, learner: Learner, arguments: list[Tensor], kept: int) -> Any:
-    handles = [variable.value.handle for variable in learner.variables]
+    handles = internals.handles_of(learner.variables)
     with _compiling:
         if structure not in _compiled:
             _compiled[structure] = _trace(learner, arguments, kept), handles
@@ -169,7 +168,4 @@ def _bound(structure: str, learner: Learner, arguments: list[Tensor], kept: int)
         function, traced_handles = _compiled[structure]
         if len(_compiled) > _KEPT_LOOPS:
             _compiled.popitem(last=False)
-    own = {id(traced): handle for traced, handle in zip(traced_handles, handles, strict=True)}
-    bound = copy.copy(function)
-    bound.set_external_captures([own.get(id(held), held) for held in function.captured_inputs])
-    return bound
+    return internals.rebound(function, traced_handles, handles)

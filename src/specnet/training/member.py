@@ -16,6 +16,7 @@ from specnet.records.outcome import Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
 from specnet.spec.train import Monitor, TensorBoard, TimeLimit
+from specnet.training import internals
 from specnet.training.backend import keras
 from specnet.training.checkpoint import Checkpoint, Progress
 from specnet.training.divergence import diverged
@@ -118,7 +119,7 @@ class Member:
         are_finite = all(np.isfinite(array).all() for layer in weights.values() for array in layer)
         if not are_finite or not np.isfinite(final.validation_outputs).all():
             raise diverged(self._job.plan, self._job.examples, len(self._progress.history), final)
-        kept = [c.best_epoch + 1 for c in self._callbacks if getattr(c, "best_weights", None)]
+        kept = [epoch for c in self._callbacks if (epoch := internals.snapshot_epoch(c))]
         return TrainedMember(
             weights, self._progress, kept[-1] if kept else None, final.validation_outputs
         )

@@ -38,12 +38,12 @@ class PacedOptimizer(keras.optimizers.Optimizer):  # type: ignore[misc]
             if pace.rule == "adam"
         }
 
-    def apply(self, gradients: list[Tensor]) -> None:
+    def apply(self, gradients: list[Tensor], variables: list[keras.Variable]) -> None:
         """All weights at once, so that the rate and Adam's correction are worked out once."""
-        rate, step = self.learning_rate, tf.cast(self._iterations.value + 1, tf.float32)
+        rate, step = self.learning_rate, tf.cast(self.iterations.value + 1, tf.float32)
         correction = tf.sqrt(1 - _SQUARES**step) / (1 - _MOMENTUM**step)
         for at, (gradient, pace) in enumerate(zip(gradients, self._settings.paces, strict=True)):
-            weight, mean = self._trainable_variables[at].value, self._means[at].value
+            weight, mean = variables[at].value, self._means[at].value
             moving = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
             mean.assign(moving, read_value=False)
             if pace.rule == "muon":
@@ -54,7 +54,7 @@ class PacedOptimizer(keras.optimizers.Optimizer):  # type: ignore[misc]
                 update = correction * moving / (tf.sqrt(squares) + _EPSILON)
             kept = weight * (1 - rate * pace.decay) if pace.decay else weight
             weight.assign(kept - rate * pace.speed * update, read_value=False)
-        self._iterations.value.assign_add(1, read_value=False)
+        self.iterations.value.assign_add(1, read_value=False)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
