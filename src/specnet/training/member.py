@@ -24,6 +24,7 @@ from specnet.training.examples import Examples
 from specnet.training.learner import Learner
 from specnet.training.loop import EpochResult, Loop
 from specnet.training.network import to_keras, weights_of
+from specnet.training.precision import default_precision
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ class Member:
     def __init__(self, job: Job, index: int, fold: Fold) -> None:
         self._job, self._index, self._fold = job, index, fold
         self._seed = job.plan.members[index].seed
-        self._learner = Learner(job.plan, self._seed)
-        self._loop = Loop(job.plan, job.examples, self._learner, self._seed, fold.validation)
+        with default_precision():
+            self._learner = Learner(job.plan, self._seed)
+            self._loop = Loop(job.plan, job.examples, self._learner, self._seed, fold.validation)
         self._callbacks = _callbacks(job, index, self._learner.model)
         path = job.folder and job.folder / CHECKPOINTS / f"member_{index}.npz"
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)

@@ -19,6 +19,7 @@ from specnet.spec.schedules import KerasSchedule
 from specnet.spec.train import Monitor
 from specnet.spec.weights import Constant, KerasInitializer, KerasRegularizer, Ones, Zeros
 from specnet.training.backend import keras
+from specnet.training.precision import default_precision
 
 Tensor = Any
 Layers = dict[str, keras.layers.Layer]
@@ -88,6 +89,7 @@ def weights_of(layers: Layers) -> Weights:
     return {name: layer.get_weights() for name, layer in layers.items() if layer.weights}
 
 
+@default_precision()
 def save_model(network: Network, members: Sequence[Weights], path: Path) -> None:
     """One model that plain Keras loads: the member itself, or the average of several."""
     models = []
@@ -99,6 +101,7 @@ def save_model(network: Network, members: Sequence[Weights], path: Path) -> None
     (_averaged(network, models) if models[1:] else models[0]).save(path)
 
 
+@default_precision()
 def load_model(path: Path) -> keras.Model:
     try:
         return keras.saving.load_model(path, safe_mode=True)
