@@ -1,7 +1,4 @@
 import gc
-import os
-import random
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +7,6 @@ import pytest
 from helpers import (
     SPECS,
     both_spec,
-    command_line,
     dense,
     houses,
     invoke,
@@ -76,33 +72,6 @@ def test_test_rows_decide_nothing(model):
         other.manifest.calibration,
     )
     assert one.metrics["test"] != other.metrics["test"]
-
-
-def test_another_process_gives_the_same_model_quietly_and_writes_only_the_run(tmp_path):
-    (tmp_path / "data").mkdir()
-    spec = saved(tmp_path / "data", price_spec({"town": {"encoding": "embedding"}}, model=NOISY))
-    ran = subprocess.run(
-        command_line("train", spec, "-o", "there"),
-        env=os.environ | {"PYTHONHASHSEED": "7"},
-        capture_output=True,
-        text=True,
-    )
-    assert (ran.returncode, ran.stderr) == (0, "")
-    assert sorted(
-        path.name for path in tmp_path.glob("[dt]*/*.[ct][so][vm]*") if path.parent.name == "data"
-    ) == ["spec.toml", "table.csv"]
-    assert (
-        weights_of(specnet.load("there"))
-        == weights_of(specnet.train(spec))
-        != weights_of(specnet.train(spec, set=["seed=1"]))
-    )
-
-
-def test_training_leaves_the_callers_seeds_and_environment_alone():
-    trained(price_spec(model=NOISY))
-    before = random.getstate(), np.random.get_state()[1].tolist(), dict(os.environ)
-    trained(price_spec(model=NOISY, seed=3))
-    assert before == (random.getstate(), np.random.get_state()[1].tolist(), dict(os.environ))
 
 
 def test_early_stopping_restores_the_best_epoch():

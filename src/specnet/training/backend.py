@@ -2,9 +2,10 @@
 
 import gc
 import os
+import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from specnet.diagnostics import errors
 from specnet.environment import variables
@@ -13,6 +14,9 @@ from specnet.training import UNNEEDED_IMPORTS
 __all__ = ["keras", "tf"]
 
 _ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "3"}
+if UNNEEDED_IMPORTS:
+    # The process is specnet's own, so Keras has no `keras.json` to read, and nowhere to write one.
+    _ENVIRONMENT["KERAS_HOME"] = os.devnull
 
 
 @contextmanager
@@ -41,20 +45,44 @@ def _without_collection() -> Iterator[None]:
 
 
 @contextmanager
-def _silenced() -> Iterator[None]:
-    """TensorFlow's C++ writes its first lines straight to the descriptor, whatever the level."""
-    sys.stderr.flush()
-    saved = os.dup(2)
+def _same_random_state() -> Iterator[None]:
+    """Keras imports Rich, which draws from the generator that the caller may have seeded."""
+    state = random.getstate()
     try:
-        with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
         yield
     finally:
-        os.dup2(saved, 2)
-        os.close(saved)
+        random.setstate(state)
 
 
-with _without_collection(), _without_unneeded_imports(), variables(**_ENVIRONMENT), _silenced():
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """TensorFlow's C++ writes its first lines straight to the descriptor, whatever the level."""
+    with suppress(AttributeError, ValueError, OSError):  # It may be None, closed or broken.
+        sys.stderr.flush()
+    try:
+        saved = os.dup(2)
+    except OSError:
+        # It is closed, and will stay on the null device. Left free, its number would go to the
+        # next file that is opened, and TensorFlow's later lines would land in that file.
+        saved = None
+    if (nowhere := os.open(os.devnull, os.O_WRONLY)) != 2:
+        os.dup2(nowhere, 2)
+        os.close(nowhere)
+    try:
+        yield
+    finally:
+        if saved is not None:
+            os.dup2(saved, 2)
+            os.close(saved)
+
+
+with (
+    _without_collection(),
+    _without_unneeded_imports(),
+    _same_random_state(),
+    variables(**_ENVIRONMENT),
+    _silenced(),
+):
     import keras
     import tensorflow as tf
 

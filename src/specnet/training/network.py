@@ -46,8 +46,10 @@ def to_keras(choice: Choice, seeds: Iterator[int] | None = None, **more: Any) ->
     is_random = isinstance(choice, KerasInitializer) or choice.type in ("dropout", "gaussian_noise")
     if seeds is not None and is_random and not is_fixed:
         arguments["seed"] = next(seeds)
-    name = "Dense" if isinstance(choice, Projection) else type(choice).__name__
-    return getattr(namespace, name)(**arguments, **more)
+    if isinstance(choice, Projection):
+        # Its kernel is assigned later. Keras's default would draw on the caller's `random`.
+        return keras.layers.Dense(**arguments, kernel_initializer="zeros", **more)
+    return getattr(namespace, type(choice).__name__)(**arguments, **more)
 
 
 def build_member(network: Network, seed: int, name: str = "model") -> tuple[keras.Model, Layers]:
