@@ -1,6 +1,5 @@
 """Training all of a Plan's members, side by side."""
 
-import os
 import statistics
 import threading
 import time
@@ -15,6 +14,7 @@ from specnet.evaluation.temperature import best_temperature, tempered
 from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
+from specnet.resources import cores
 from specnet.spec.train import EarlyStopping
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, encode_examples
@@ -37,7 +37,7 @@ def fit(
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find."""
     start, plan, parts = time.perf_counter(), compiled.plan, compiled.prepared.parts
-    threads = min(len(parts.folds), _cores())
+    threads = min(len(parts.folds), cores())
     rounds = -(-len(parts.folds) // threads)
     job = Job(plan, encode_examples(compiled), folder, on_epoch, 1 / rounds, threading.Event())
 
@@ -62,10 +62,6 @@ def fit(
     return Fitted(
         [member.weights for member in members], history, training, _out_of_fold(parts, members)
     )
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _temper(examples: Examples, parts: Parts, members: list[TrainedMember]) -> None:
