@@ -62,8 +62,18 @@ SUSPECT = {
     "telling gaps": ("W001", sold_spec(), H.assign(paid=H.listed.where(H.sold == "yes"))),
     "repeated subject": (
         "W018",
-        price_spec(),
+        price_spec(split={"method": "random"}),
         H.assign(street_id=H.index // 5 * 7 % 40, price=H.price + np.repeat(NOISE[:40], 5) * 500),
+    ),
+    "duplicates": (
+        "W021",
+        price_spec(split={"method": "random"}),
+        H.assign(id=None).iloc[[*range(200)] * 2],
+    ),
+    "trend": (
+        "W022",
+        price_spec(split={"method": "random"}),
+        H.assign(price=H.price + H.listed.rank()),
     ),
     "gap as a class": (
         "W019",

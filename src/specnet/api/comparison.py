@@ -1,6 +1,7 @@
 """`compare`: runs side by side, and whether their differences exceed the noise."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow.csv
 from specnet.api.model import place_column
 from specnet.api.run import PathLike, Run, load
 from specnet.data.values import LevelCodes
+from specnet.diagnostics import errors
 from specnet.evaluation import bootstrap
 from specnet.evaluation.metrics import Judged
 from specnet.records.arrays import Floats, thinned
@@ -46,8 +48,19 @@ class Comparison:
     notices: list[str]
 
 
-def compare(*runs: Run | PathLike) -> Comparison:
-    opened = [run if isinstance(run, Run) else load(run) for run in runs]
+def compare(*runs: Run | PathLike | Iterable[Run | PathLike]) -> Comparison:
+    """Set runs side by side, each against the first.
+
+    Parameters
+    ----------
+    runs : Run or path, or lists of them
+    """
+    given = [
+        one for run in runs for one in ([run] if isinstance(run, Run | str | os.PathLike) else run)
+    ]
+    if not given:
+        raise errors.NO_RUN.error("there are no runs to compare", "give two or more")
+    opened = [run if isinstance(run, Run) else load(run) for run in given]
     first, notices, differences = opened[0], [], []
     written = [run.findings.settings for run in opened]
     keys = dict.fromkeys(key for settings in written for key in settings)
@@ -90,7 +103,9 @@ def _test_rows(run: Run, name: str) -> tuple[Judged, Floats | None]:
     plan = run.manifest.plan
     target = plan.target(name)
     estimated = target.probability_columns or [target.prediction_column]
-    grouping = [place_column("group", plan)] if plan.split_method == "group" else []
+    grouping = (
+        [place_column("group", plan)] if plan.is_grouped or plan.split_method == "group" else []
+    )
     types = dict.fromkeys([*estimated, *grouping], pa.float64())
     types[name] = pa.string() if target.levels else pa.float64()
     table = pyarrow.csv.read_csv(

@@ -65,6 +65,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "rows": plan.rows.model_dump(),
         "left_out": plan.left_out,
         "split": plan.split_method,
+        "split_reason": plan.split_reason,
         "members": len(plan.members),
         "columns": columns,
         "ids": list(plan.ids),

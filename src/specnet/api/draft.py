@@ -21,6 +21,7 @@ class Draft:
     columns: dict[str, dict[str, Any]]
     comments: dict[str, list[str]] = field(default_factory=dict)
     split: dict[str, Any] = field(default_factory=dict)
+    split_comments: list[str] = field(default_factory=list)
 
     def say(self, name: str, comment: str, **settings: Any) -> None:
         column = self.columns.setdefault(name, {})
@@ -41,13 +42,8 @@ def spec_text(draft: Draft, path: str, plan: Plan | None) -> str:
         lines += [f"# {printable(comment)}" for comment in comments if comment not in previous]
         lines += [entry(name, settings)] if settings else []
         previous = comments
-    if draft.split:
-        lines += [
-            "",
-            "# Too few rows to set any aside.",
-            "[split]",
-            *(entry(*pair) for pair in draft.split.items()),
-        ]
+    lines += ["", *(f"# {printable(comment)}" for comment in draft.split_comments), "[split]"]
+    lines += [entry(*pair) for pair in draft.split.items()]
     return "\n".join([*lines, "", _plain_network(plan) if plan else _AUTO])
 
 

@@ -19,7 +19,7 @@ from specnet.data.reader import open_table
 from specnet.data.table import Column, Table
 from specnet.data.typing import type_table
 from specnet.diagnostics import Problems, Rule, errors
-from specnet.diagnostics.wording import listed, quoted
+from specnet.diagnostics.wording import listed, quoted, split_sentence
 from specnet.files import write_whole, writing
 from specnet.lint.running import findings
 from specnet.spec.data import Reading
@@ -61,6 +61,7 @@ def init(
         compiled = _compile(draft, data)
         if not _take_advice(draft, compiled, observer):
             break
+    _settle_split(draft, compiled)
     for feature in compiled.plan.features:
         if written_out and len(feature.levels) > _MANY_LEVELS:
             embedding = {"type": "embedding", "min_count": 5}
@@ -101,7 +102,17 @@ def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
         elif column.format not in (None, dates.ISO):
             draft.columns.setdefault(name, {}).update(type="date", format=column.format)
     if table.row_count < 5:
-        draft.split = {"test": 0}
+        draft.split, draft.split_comments = {"test": 0}, ["Too few rows to set any aside."]
+
+
+def _settle_split(draft: Draft, compiled: Compiled) -> None:
+    division = compiled.prepared.division
+    draft.split_comments.append(split_sentence(division.method, division.reason))
+    if division.by and np.isnan(division.by.values).any():
+        draft.split_comments.append("`method` is left out, since a written one allows no gaps.")
+    else:
+        keys = {"method", "by", "stratify", "group_duplicates"}
+        draft.split |= division.split.model_dump(include=keys, exclude_defaults=True)
 
 
 def _settle_strays(draft: Draft, column: Column, observer: Observer) -> None:

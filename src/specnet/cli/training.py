@@ -18,7 +18,7 @@ from specnet.cli.terminal import (
     show_table,
 )
 from specnet.diagnostics import SpecnetError, render
-from specnet.diagnostics.wording import counted, figure
+from specnet.diagnostics.wording import counted, figure, split_sentence
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -197,6 +197,7 @@ def _show_run(run: "Run", start: float) -> None:
         f"Trained {counted(run.manifest.plan.parameters, 'parameter')} for "
         f"{counted(run.manifest.training.epochs, 'epoch')}, in {time.perf_counter() - start:.1f} s."
     )
+    say_prose(split_sentence(run.manifest.plan.split_method, run.manifest.plan.split_reason))
     say()
     show_scores(run.metrics)
     for verdict in run.findings.verdicts:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from specnet.cli.terminal import say, show_table
 from specnet.diagnostics import render
-from specnet.diagnostics.wording import counted, figure, joined, shortened
+from specnet.diagnostics.wording import counted, figure, joined, shortened, split_sentence
 
 if TYPE_CHECKING:
     from specnet.api.inspection import Inspection
@@ -62,7 +62,8 @@ def show_plan(plan: dict[str, Any]) -> None:
     turns = f", in {members} members that take turns at validation" if members > 1 else ""
     rows = joined(f"{count:,} {part}" for part, count in plan["rows"].items())
     say(f"Parameters: {plan['parameters']:,}{turns}")
-    say(f"Rows: {rows} ({plan['split']} split)")
+    say(f"Rows: {rows}")
+    say(split_sentence(plan["split"], plan["split_reason"]))
     say(f"Loss: {joined(output['loss']['type'] for output in plan['outputs'])}")
     say(f"Optimizer: {_choice(schedule['optimizer'], 'learning_rate')}")
     say(f"Epochs: {schedule['epochs']:,}, in batches of {schedule['batch_size']:,}")

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
-from specnet.compiler.entries import Entry, resolve_entries
+from specnet.compiler.entries import Entry, names_an_id, resolve_entries
 from specnet.compiler.rows import select_rows
 from specnet.compiler.settings import unsuited_settings
 from specnet.data import dates
 from specnet.data.names import Names
 from specnet.data.table import Cells, Column, Table
-from specnet.data.typing import Request, as_category, type_table
+from specnet.data.typing import Request, as_category, type_column, type_table
 from specnet.data.values import Markers
 from specnet.diagnostics import Diagnostic, Problems, errors
 from specnet.diagnostics.wording import quoted
@@ -31,17 +32,21 @@ def split_column(spec: Spec, names: list[str]) -> str | None:
 
 def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table:
     entries = resolve_entries(spec, cells.names, Problems())
-    by = split_column(spec, cells.names)
+    names, by = Names(cells.names), split_column(spec, cells.names)
+    may_flatter = spec.split.method in (None, "random", "stratified")
 
     def request_for(name: str) -> Request:
         entry = entries[name]
         format = entry.settings.format
+        is_typed = every_column or name == by or _is_used(entry) or name in cells.unnamed
+        is_spare = may_flatter and not is_typed and not names.is_repeated(name)
         return Request(
             type=_declared_type(spec, entry, is_split_column=name == by),
             markers=Markers(gap_markers(spec, entry)),
             format=format if format is None or dates.is_valid_format(format) else dates.ISO,
-            typed=every_column or name == by or _is_used(entry) or name in cells.unnamed,
-            verbatim=entry.role == "id",
+            typed=is_typed,
+            verbatim=entry.role == "id" or (is_spare and names_an_id(name)),
+            if_dates=is_spare,
         )
 
     table = type_table(cells, request_for)
@@ -50,7 +55,17 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
         as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
         for column in table.columns
     ]
-    return replace(table, columns=columns)
+    spare = [*table.spare, *(_repeated_ids(table) if may_flatter else ())]
+    ids = {name: text for name, text in table.verbatim.items() if entries[name].role == "id"}
+    return replace(table, columns=columns, spare=spare, verbatim=ids)
+
+
+def _repeated_ids(table: Table) -> Iterator[Column]:
+    """Typing millions of different ids would be slow, so Arrow counts them first."""
+    typed = {column.name for column in [*table.columns, *table.spare]}
+    for name, text in table.verbatim.items():
+        if name not in typed and pc.count_distinct(text).as_py() < len(text) - text.null_count:
+            yield type_column(name, text, table.place)
 
 
 def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iterator[Diagnostic]:

@@ -1,5 +1,6 @@
 """Which of the spec's `[columns]` entries apply to each column of the table."""
 
+import re
 from dataclasses import dataclass, field
 
 from specnet.data.names import Names
@@ -7,6 +8,11 @@ from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import quoted, suggestion
 from specnet.spec.columns import Column, Role
 from specnet.spec.root import Spec
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid)([^a-z]|$)|번호$"
+    r"|^(subject|patient|participant|customer|user)(_?id)?$)|[a-z]I[dD]$"
+)
 
 
 @dataclass(frozen=True)
@@ -18,11 +24,17 @@ class Entry:
     settings: Column
     written_in: dict[str, str] = field(default_factory=dict)
     """For each setting, the entry that gave it. The blank key holds the column's closest entry."""
+    is_listed: bool = False
+    """Whether `[columns]` or one of the model's inputs names the column."""
 
     def key(self, setting: str = "") -> Key:
         if setting and setting in self.written_in:
             return ("columns", self.written_in[setting], setting)
         return ("columns", self.written_in.get("", self.name))
+
+
+def names_an_id(name: str) -> bool:
+    return _ID_NAME.search(name) is not None
 
 
 def unknown_column(wanted: str, names: list[str], at: Key, *, is_key: bool = False) -> Diagnostic:
@@ -61,20 +73,21 @@ def resolve_entries(spec: Spec, names: list[str], problems: Problems) -> dict[st
     entries = {}
     for name, keys in covering.items():
         problems += _role_conflicts(spec, name, keys)
-        role: Role = "feature" if keys or name in claimed else spec.defaults.role
+        is_listed = bool(keys) or name in claimed
+        role: Role = "feature" if is_listed else spec.defaults.role
         # No test row shares a group with a training row, so its name could only mislead.
         if name == by and (
             spec.split.method == "column" or (spec.split.method == "group" and not keys)
         ):
             role = "ignore"
-        entries[name] = _merged(spec, name, keys, role)
+        entries[name] = _merged(spec, name, keys, role, is_listed)
     if by and spec.split.method == "column" and entries[by].role not in ("ignore", "id"):
         message = f"{quoted(by)} holds the split, so it cannot be a {entries[by].role}"
         problems.append(errors.TWO_ROLES(message, "remove its role", entries[by].key("role")))
     return entries
 
 
-def _merged(spec: Spec, name: str, keys: list[str], role: Role) -> Entry:
+def _merged(spec: Spec, name: str, keys: list[str], role: Role, is_listed: bool) -> Entry:
     written_in = {
         setting: key for key in keys for setting in ("", *spec.columns[key].model_fields_set)
     }
@@ -84,7 +97,7 @@ def _merged(spec: Spec, name: str, keys: list[str], role: Role) -> Entry:
         if setting
     }
     settings = spec.columns[keys[0]].model_copy(update=values) if keys else _NOTHING_SAID
-    return Entry(name, settings.role or role, settings, written_in)
+    return Entry(name, settings.role or role, settings, written_in, is_listed)
 
 
 _NOTHING_SAID = Column.model_construct()

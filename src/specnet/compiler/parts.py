@@ -6,16 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specnet.compiler.columns import split_column
+from specnet.compiler.dependence import Dependence
 from specnet.compiler.rows import value_in
+from specnet.data.duplicates import merged_groups
+from specnet.data.names import Names
 from specnet.data.split import Method, Splitter
 from specnet.data.table import Column, Table
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted
 from specnet.records.arrays import Floats, Fold, Parts, Rows
-from specnet.spec.root import Spec
+from specnet.spec import limits
+from specnet.spec.data import Split
 
 _TEST, _VALIDATION, _OUTER, _MEMBERS = range(4)
+_INNER = _MEMBERS + limits.MEMBERS
 """Salts, so that each cut is shuffled on its own."""
 
 _PART_NAMES = ("train", "validation", "test")
@@ -31,35 +35,61 @@ class Turns:
 
 
 class Division:
-    """A spec's way of parting the rows of its table."""
+    """One way of parting the rows of a table.
 
-    def __init__(self, spec: Spec, table: Table, targets: list[Column]) -> None:
-        self._split, self._table = spec.split, table
-        by = split_column(spec, table.names)
-        self._by = None if by is None else table[by]
+    `reason` says why specnet chose the split, and is blank for one that the spec gives.
+    """
+
+    def __init__(
+        self,
+        split: Split,
+        table: Table,
+        targets: list[Column],
+        dependence: Dependence,
+        reason: str = "",
+    ) -> None:
+        self.split, self.reason, self._table = split, reason, table
+        by = None if split.by is None else Names(table.names).find(split.by)
+        self.by = None if by is None else table[by]
         classes = next((target for target in targets if target.type == "category"), None)
         usual: Method = "stratified" if classes else "random"
-        self.method = spec.split.method or usual
-        if self.method == "stratified" and classes is None:
+        self.method = split.method or usual
+        if (self.method == "stratified" or split.stratify) and classes is None:
+            help, key = (
+                ("remove `stratify`", "stratify")
+                if split.stratify
+                else ('use method = "random"', "method")
+            )
             message = "a stratified split needs a category target"
-            raise errors.BAD_SPLIT.error(message, 'use method = "random"', ("split", "method"))
-        if self.method == "time" and self._by and self._by.type == "category":
+            raise errors.BAD_SPLIT.error(message, help, ("split", key))
+        if self.method == "time" and self.by and self.by.type == "category":
             message = f"{quoted(by)} holds neither dates nor numbers, so it has no order in time"
             raise errors.BAD_SPLIT.error(message, 'give it type = "date"', ("split", "by"))
+        self._groups = self._grouping(dependence.duplicates if split.group_duplicates else None)
+        if self.method == "time":
+            # A row without a date counts as the earliest, so that it is never a test row.
+            times = np.nan_to_num(self.by.values, nan=-limits.MAGNITUDE) if self.by else None
+            self._splitter = Splitter("time", split.seed, times)
         # A column gives only the parts that it names; any further cut is made in the usual way.
-        method = usual if self.method == "column" else self.method
-        keys = classes if method == "stratified" else self._by if method != "random" else None
-        self._splitter = Splitter(method, spec.split.seed, keys.values if keys else None)
+        elif classes and (self.method in ("stratified", "column") or split.stratify):
+            self._splitter = Splitter("stratified", split.seed, classes.values, self._groups)
+        else:
+            method: Method = "random" if self._groups is None else "group"
+            self._splitter = Splitter(method, split.seed, self._groups)
+
+    @property
+    def is_grouped(self) -> bool:
+        return self._groups is not None
 
     def set_test_aside(self, rows: Rows) -> tuple[Rows, Rows]:
         """The rows to fit with, and the test rows."""
-        test = self._split.test
-        if self._by:
-            self._refuse_unplaced(self._by, rows)
+        test = self.split.test
+        if self.by and not self.reason:
+            self._refuse_unplaced(self.by, rows)
         if self.method == "column":
             is_test = self._in_part("test", rows)
-        elif isinstance(test, datetime.date) and self._by:
-            is_test = self._by.values[rows] >= value_in(self._by, test, ("split", "test"))
+        elif isinstance(test, datetime.date) and self.by:
+            is_test = self.by.values[rows] >= value_in(self.by, test, ("split", "test"))
         else:
             is_test = np.zeros(len(rows), dtype=bool)
             is_test[self._splitter.hold_out(rows, float(str(test)), _TEST)[1]] = True
@@ -70,9 +100,9 @@ class Division:
         return rows[~is_test], rows[is_test]
 
     def parts(self, fitting: Rows, test: Rows, turns: Turns | None) -> Parts:
-        members, share = turns.members if turns else 1, self._split.validation
+        members, share = turns.members if turns else 1, self.split.validation
         marked = self._in_part("validation", fitting) if self.method == "column" else None
-        if marked is not None and (marked.any() or not (turns or self._split.says("validation"))):
+        if marked is not None and (marked.any() or not (turns or self.split.says("validation"))):
             folds = [Fold(np.flatnonzero(~marked), np.flatnonzero(marked))]
         elif turns and share:
             folds = self._turns(fitting, turns)
@@ -94,20 +124,33 @@ class Division:
         return folds
 
     def groups(self, rows: Rows) -> Floats | None:
-        """In a group split, a number for each row's group."""
-        return self._by.values[rows] if self._by and self.method == "group" else None
+        """Where rows stay together, a number for each row's group."""
+        return None if self._groups is None else self._groups[rows]
+
+    def inner_folds(self, rows: Rows, count: int) -> list[Fold]:
+        """Folds on which a baseline chooses its settings. By time, they are random."""
+        splitter = Splitter("random", 0) if self.method == "time" else self._splitter
+        return list(splitter.folds(rows, min(count, len(rows)), _INNER))
+
+    def _grouping(self, duplicates: Rows | None) -> Floats | None:
+        if self.by is None or self.method != "group":
+            return None if duplicates is None else duplicates.astype(float)
+        groups, gaps = self.by.values.copy(), np.isnan(self.by.values)
+        groups[gaps] = np.nanmax(groups, initial=0) + np.arange(gaps.sum()) + 1  # Each on its own.
+        is_enough = duplicates is None or (groups == groups[duplicates]).all()
+        return groups if duplicates is None or is_enough else merged_groups(groups, duplicates)
 
     def _held_out(self, fitting: Rows, salt: int) -> Fold:
-        fold = Fold(*self._splitter.hold_out(fitting, self._split.validation, salt))
-        if self._split.validation and not fold.validation.size:
+        fold = Fold(*self._splitter.hold_out(fitting, self.split.validation, salt))
+        if self.split.validation and not fold.validation.size:
             raise self._empty("validation", "validation", len(fitting))
         return fold
 
     def _turns(self, fitting: Rows, turns: Turns) -> list[Fold]:
-        count, share = turns.folds, self._split.validation
+        count, share = turns.folds, self.split.validation
         if self.method == "time":  # The members share out the latest rows, so each misses few.
             count = round(turns.members / share)
-        elif self._split.says("validation"):
+        elif self.split.says("validation"):
             count = round(1 / share)
             if count < 2 or abs(count * share - 1) > 0.02:  # No equal turns give this share.
                 salts = range(_MEMBERS, _MEMBERS + turns.members)
@@ -118,9 +161,9 @@ class Division:
         raise self._empty("validation", "validation", len(fitting))
 
     def _in_part(self, part: str, rows: Rows) -> np.ndarray:
-        assert self._by is not None
-        codes = [code for code, level in enumerate(self._by.levels) if level.casefold() == part]
-        return np.isin(self._by.values[rows], codes)
+        assert self.by is not None
+        codes = [code for code, level in enumerate(self.by.levels) if level.casefold() == part]
+        return np.isin(self.by.values[rows], codes)
 
     def _refuse_unplaced(self, by: Column, rows: Rows) -> None:
         unplaced = np.isnan(by.values[rows])

@@ -1,20 +1,26 @@
 """The compiler's first half: roles, rows and parts, before anything is fitted."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from specnet.compiler import presets
 from specnet.compiler.columns import column_problems, split_column
+from specnet.compiler.default_split import candidates
+from specnet.compiler.dependence import Dependence
 from specnet.compiler.entries import Entry, resolve_entries
 from specnet.compiler.parts import Division
+from specnet.compiler.retyping import odd_labels, retyped
 from specnet.compiler.rows import select_rows
 from specnet.data.table import Column, Table
-from specnet.diagnostics import Problems, errors
+from specnet.data.typing import as_category
+from specnet.diagnostics import Problems, SpecnetError, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.records.arrays import Fold, Parts, Rows
 from specnet.spec.base import ColumnType
 from specnet.spec.columns import Role
+from specnet.spec.data import Split
 from specnet.spec.root import Spec
 
 
@@ -24,6 +30,7 @@ class Prepared:
     table: Table
     entries: dict[str, Entry]
     division: Division
+    dependence: Dependence
     parts: Parts
     left_out: dict[str, int]
     labelled: Rows
@@ -66,11 +73,55 @@ def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
         rows, left_out = select_rows(spec, table, entries, problems)
         for target in targets:
             require_variety(target, rows, entries[target.name], "")
-        division = Division(spec, table, targets)
-        fitting, test = division.set_test_aside(rows)
-        parts = division.parts(fitting, test, presets.turns(spec))
-        return Prepared(spec, table, entries, division, parts, left_out, fitting)
+        dependence = Dependence(table, entries, rows)
+        prepared = _divided(spec, table, entries, dependence, rows)
+        for column in prepared.columns("feature"):
+            if column.problem and not table[column.name].problem:
+                problems.append(replace(column.problem, key=entries[column.name].key()))
+        return replace(prepared, left_out=left_out)
     return None
+
+
+def _divided(
+    spec: Spec, table: Table, entries: dict[str, Entry], dependence: Dependence, rows: Rows
+) -> Prepared:
+    """The rows in their parts, by the spec's split or else by the first safe one that works."""
+    targets = [table[name] for name, entry in entries.items() if entry.role == "target"]
+    odd = rows[:0]
+    if spec.split.method in (None, "stratified") and spec.split.test:
+        # Here the labels choose the test rows, so a stray label is tested on, not learned from.
+        odd = odd_labels(entries[targets[0].name], targets[0], rows)
+        targets[0] = as_category(targets[0]) if odd.size else targets[0]
+
+    def by(split: Split, reason: str = "") -> Prepared:
+        keyed = table.with_spare(split.by)
+        division = Division(split, keyed, targets, dependence, reason)
+        fitting, test = division.set_test_aside(rows)
+        if division.method == "stratified" and odd.size:
+            fitting, test = np.setdiff1d(fitting, odd), np.union1d(test, odd)
+        parts = division.parts(fitting, test, presets.turns(spec))
+        roles = _without_group(entries, division) if reason else entries
+        typed = retyped(spec, keyed, roles, fitting, test)
+        return Prepared(spec, typed, roles, division, dependence, parts, {}, fitting)
+
+    if spec.split.method:
+        return by(spec.split)
+    *safer, plain = candidates(spec.split, targets, dependence, rows)
+    for candidate in safer:
+        with suppress(SpecnetError):
+            prepared = by(*candidate)
+            if all(np.ptp(target.values[prepared.parts.train]) for target in targets):
+                return prepared
+    return by(*plain)
+
+
+def _without_group(entries: dict[str, Entry], division: Division) -> dict[str, Entry]:
+    """As in a written group split, the groups' names are no feature unless the spec lists them."""
+    group = entries[division.by.name] if division.by and division.method == "group" else None
+    if group is None or group.is_listed or group.role != "feature":
+        return entries
+    has_others = sum(entry.role == "feature" for entry in entries.values()) > 1
+    return entries | {group.name: replace(group, role="ignore")} if has_others else entries
 
 
 def prepare_or_raise(spec: Spec, table: Table) -> Prepared:

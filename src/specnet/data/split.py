@@ -20,6 +20,8 @@ class Splitter:
     method: Method
     seed: int
     keys: Floats | None = None
+    groups: Floats | None = None
+    """In a stratified split, rows that stay together."""
 
     def hold_out(self, rows: Rows, share: float, salt: int) -> tuple[Rows, Rows]:
         """The positions to keep, and those to hold out. By time, the latest are held out."""
@@ -51,7 +53,10 @@ class Splitter:
             classes = self.keys[rows].astype(np.intp)
             lost = np.bincount(classes[~held], minlength=classes.max() + 1) == 0
             candidates = np.flatnonzero(lost[classes])
-            held[candidates[np.unique(classes[candidates], return_index=True)[1]]] = False
+            staying = candidates[np.unique(classes[candidates], return_index=True)[1]]
+            if self.groups is not None:
+                staying = np.flatnonzero(np.isin(self.groups[rows], self.groups[rows[staying]]))
+            held[staying] = False
         return positions(~held), positions(held)
 
     def _lined_up(self, rows: Rows, salt: int) -> tuple[Rows, Rows | None]:
@@ -63,7 +68,9 @@ class Splitter:
             ), None
         keys = self.keys[rows]
         if self.method == "stratified":
-            return _interleaved(keys.astype(np.intp), random), None
+            if self.groups is None:
+                return _interleaved(keys.astype(np.intp), random), None
+            keys = _group_places(keys.astype(np.intp), self.groups[rows], random)
         if self.method == "group":
             groups, members = np.unique(keys, return_inverse=True)
             keys = random.permutation(len(groups)).astype(float)[members]
@@ -79,6 +86,14 @@ def _interleaved(classes: Rows, random: np.random.Generator) -> Rows:
     rank = np.arange(len(classes)) - np.repeat(np.cumsum(counts) - counts, counts)
     offsets = np.repeat(random.random(len(counts)), counts)
     return by_class[np.argsort((rank + offsets) / np.repeat(counts, counts), kind="stable")]
+
+
+def _group_places(classes: Rows, groups: Floats, random: np.random.Generator) -> Floats:
+    """Each row's group's place in a stratified order, where a group counts as its rarest class."""
+    rarest_first = np.argsort(np.bincount(classes)[classes], kind="stable")
+    members = np.unique(groups, return_inverse=True)[1]
+    leaders = rarest_first[np.unique(members[rarest_first], return_index=True)[1]]
+    return np.argsort(_interleaved(classes[leaders], random)).astype(float)[members]
 
 
 def _nearest(cuts: Rows | None, wanted: int, count: int) -> int:

@@ -1,7 +1,7 @@
 """A table before typing, as batches of cells, and after, as columns of values."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -95,6 +95,13 @@ class Table:
     detected: dict[str, Any]
     notices: list[str]
     replaced_header: tuple[str, ...] = ()
+    spare: list[Column] = field(default_factory=list)
+    """Dates and repeated ids that the model does not use, but that the split may need."""
+
+    def with_spare(self, name: str | None) -> "Table":
+        """The table with that column among those in use, if it is a spare one."""
+        taken = [column for column in self.spare if column.name == name]
+        return replace(self, columns=[*self.columns, *taken]) if taken else self
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

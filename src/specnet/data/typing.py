@@ -17,6 +17,7 @@ from specnet.data.memory import require_memory
 from specnet.data.table import Batch, Cells, Column, Decimal, Place, Table
 from specnet.data.values import Markers, Stray
 from specnet.records.arrays import Floats, Mask
+from specnet.resources import cores
 from specnet.spec.base import ColumnType
 
 SAMPLE_ROWS = 20_000
@@ -24,6 +25,7 @@ SAMPLE_ROWS = 20_000
 
 _SAMPLE_CELLS = 5_000_000
 _KEPT_STRAYS = 1000
+_PROBED_ROWS = 200
 _SHARES_PER_CORE = 6
 """Of a batch's columns, so that the core which reads the next batch can take up some afterwards."""
 
@@ -40,6 +42,8 @@ class Request:
     format: str | None = None
     typed: bool = True
     verbatim: bool = False
+    if_dates: bool = False
+    """Whether to type it, as a spare column, only if it holds dates."""
 
 
 def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: Request()) -> Table:
@@ -57,13 +61,18 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
     }
     places = _Places()
     builders = {at: _Builder(cells.names[at], requests[at], cells.estimated_rows) for at in wanted}
+    threads = min(pa.cpu_count(), cores())
     # Arrow lets go of the interpreter's lock, so columns are typed side by side.
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         batches = _read_ahead(cells.batches, pool)
         head = _first_batches(batches, sample_rows)
-        list(pool.map(lambda at: builders[at].decide(head, at, sample_rows), wanted))
-        count = pa.cpu_count() * _SHARES_PER_CORE
-        shares = [wanted[start::count] for start in range(count)]
+        spare = [at for at, one in enumerate(requests) if one.if_dates and _are_dates(head, at)]
+        for at in spare:
+            builders[at] = _Builder(cells.names[at], requests[at], cells.estimated_rows)
+        typed = list(builders)
+        list(pool.map(lambda at: builders[at].decide(head, at, sample_rows), typed))
+        count = threads * _SHARES_PER_CORE
+        shares = [typed[start::count] for start in range(count)]
         for batch in itertools.chain(head, batches):
             places.add(batch)
             for at, chunks in verbatim.items():
@@ -86,6 +95,7 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
         detected=cells.detected,
         notices=cells.notices,
         replaced_header=cells.replaced_header,
+        spare=[builders.pop(at).finish(places) for at in spare],
     )
 
 
@@ -94,6 +104,17 @@ def as_category(column: Column) -> Column:
     different = np.unique(column.observed())
     codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
     return replace(column, type="category", values=codes, levels=tuple(map(text_of, different)))
+
+
+def type_column(name: str, cells: pa.ChunkedArray, place: Place) -> Column:
+    """A column that was kept as text, typed after all."""
+    batch = Batch([cells.combine_chunks()], place)
+    return type_table(Cells(name, [name], iter([batch]), len(cells))).columns[0]
+
+
+def _are_dates(head: list[Batch], at: int) -> bool:
+    first = [batch.arrays[at][:_PROBED_ROWS] for batch in head[:1]]
+    return any(infer_type(cells, (".",), Markers()) == "date" for cells in first)
 
 
 def _read_ahead(batches: Iterator[Batch], pool: Executor) -> Iterator[Batch]:

@@ -59,3 +59,9 @@ def figure(value: float | None) -> str:
     if value is None:
         return "–"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def split_sentence(method: str, reason: str) -> str:
+    """`reason` is blank for a split that the spec gave."""
+    how = method if method in ("random", "stratified") else f"by {method}"
+    return f"The split is {how}" + (f": {reason}." if reason else ".")

@@ -1,7 +1,6 @@
 """Features that give the target away."""
 
 import itertools
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,11 +15,6 @@ CHECKS = Checks[Sample]()
 
 _HELP = 'if that is not known when you predict, give it role = "ignore"'
 _SUM_ROWS, _SUM_COLUMNS = 1_000, 300
-_SUBJECT_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid)([^a-z]|$)|번호$"
-    r"|^(subject|patient|participant|customer|user)$)|[a-z]I[dD]$"
-)
-_FEWEST_SUBJECTS = 20
 _EXACT = 1e-6
 """The share of the target's variance that rounding may leave unexplained."""
 
@@ -104,37 +98,6 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
                 sample.key(counter),
                 {counter.name: {"role": "id"}},
             )
-
-
-@CHECKS.rule("W018")
-def repeated_subject(sample: Sample) -> Iterator[Finding]:
-    """An id has several rows, with similar targets, and the split puts some in training and some
-    in test. The scores then hold for subjects that the model has met, and overstate what it can
-    do for new ones. Giving `[split]` a `method` says which you need.
-    """
-    if sample.prepared.spec.split.method is not None:
-        return
-    for feature in sample.features:
-        shares = (_share_explained(sample, feature, target) for target in sample.targets)
-        if _SUBJECT_NAME.search(feature.name) and max(shares) > 0.5:
-            yield Finding(
-                f"rows with the same {quoted(feature.name)} are alike, and fall on both sides of "
-                "the split",
-                f'to score new ones, give [split] method = "group" and by = {quoted(feature.name)}',
-                sample.key(feature),
-            )
-
-
-def _share_explained(sample: Sample, groups: Column, target: Column) -> float:
-    """Of the target's variance, by many repeated groups, beyond chance."""
-    known = ~np.isnan(sample.values(groups))
-    members = np.unique(sample.values(groups)[known], return_inverse=True)[1]
-    sizes, y = np.bincount(members), sample.values(target)[known]
-    if not _FEWEST_SUBJECTS <= len(sizes) <= 0.7 * len(y):
-        return 0
-    y = (y == np.bincount(y.astype(int)).argmax()).astype(float) if target.levels else y
-    within = np.sum((y - (np.bincount(members, y) / sizes)[members]) ** 2) / (len(y) - len(sizes))
-    return float(1 - within / y.var(ddof=1)) if np.ptp(y) else 0
 
 
 def _label_of_gaps(sample: Sample, feature: Column, target: Column) -> str | None:

@@ -54,10 +54,7 @@ def unknown_ignores(spec: Spec) -> Iterator[Diagnostic]:
 
 
 def _data_checks() -> "Checks[Sample]":
-    from specnet.lint import (
-        features,
-        leaks,
-        targets,
-    )  # They need NumPy; checks without data do not.
+    # They need NumPy; checks without data do not.
+    from specnet.lint import features, leaks, split, targets
 
-    return Checks([*leaks.CHECKS, *features.CHECKS, *targets.CHECKS])
+    return Checks([*leaks.CHECKS, *features.CHECKS, *split.CHECKS, *targets.CHECKS])

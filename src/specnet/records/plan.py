@@ -88,6 +88,8 @@ class Target(ColumnPlan):
     positive: int = 1
     """Which of two labels is the positive one."""
     threshold: float | ThresholdMetric = 0.5
+    class_weights: tuple[float, ...] = ()
+    """What training weighed each label by. Probabilities are corrected for it, decisions not."""
     metrics: tuple[str, ...]
     followed: dict[str, str]
     """The metrics that are also computed at each epoch, by their names in the history."""
@@ -198,6 +200,10 @@ class Plan(Record):
     schedule: Schedule
     members: tuple[Member, ...]
     split_method: str
+    split_reason: str = ""
+    """Why specnet chose the method. It is blank if the spec gave one."""
+    is_grouped: bool = False
+    """Whether the split kept groups of rows together."""
     rows: RowCounts
     left_out: dict[str, int]
     """How many rows were not used, by reason."""

@@ -90,9 +90,15 @@ class Split(Section):
     validation: Fraction = Field(0.2, description="The share of the other rows to validate on.")
     seed: Natural = Field(0, description="Seeds the split alone.")
     method: Literal["random", "stratified", "group", "time", "column"] | None = Field(
-        None, description='"stratified" for a category target, else "random".'
+        None, description="Left out, specnet chooses one that does not flatter, and says why."
     )
     by: str | None = Field(None, description="The column that holds the group, time or part.")
+    group_duplicates: bool = Field(
+        False, description="Keep rows with equal features on one side of every cut."
+    )
+    stratify: bool = Field(
+        False, description="In a group split, also keep the first category target's proportions."
+    )
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:
@@ -100,6 +106,11 @@ class Split(Section):
             raise invalid(f"a {self.method} split needs `by`", 'name its column: by = "…"')
         if self.by is not None and self.method not in ("group", "time", "column"):
             raise invalid("`by` needs a method", 'add method = "group", "time" or "column"')
+        if self.group_duplicates and self.method in ("time", "column"):
+            message = f"a {self.method} split cannot move rows to keep duplicates together"
+            raise invalid(message, "remove `group_duplicates`")
+        if self.stratify and self.method != "group":
+            raise invalid("`stratify` is for a group split", 'use method = "stratified"')
         if isinstance(self.test, datetime.date) and (self.method != "time" or self.by is None):
             raise invalid("a test date needs a time column", 'use method = "time" with by = "…"')
         return self

@@ -67,6 +67,8 @@ def merge(base: Any, over: Any, key: Key = ()) -> Any:
         return over
     if key == ("data",) and any(name in over and name not in base for name in SOURCE_KEYS):
         base = {k: v for k, v in base.items() if k not in (*SOURCE_KEYS, "options", "sha256")}
+    if key == ("split",) and "method" in base and over.get("method") not in (None, base["method"]):
+        base = {k: v for k, v in base.items() if k not in ("group_duplicates", "stratify")}
     if key == ("split",) and over.get("method") in ("random", "stratified"):
         base = {k: v for k, v in base.items() if k != "by" and not isinstance(v, datetime.date)}
     if key == ("tune", "space"):
