@@ -95,6 +95,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if labels and isinstance(weights := loaded.spec.train.class_weight, dict):
             by_code = {_code_of(label, labels): weight for label, weight in weights.items()}
             tree["train"] = tree["train"] | {"class_weight": by_code}
+        if loaded.spec.split.method is None:
+            # scikit-learn's splitters deal with groups and time, and every column stays a feature.
+            plain = {"method": "stratified" if labels else "random", "group_duplicates": True}
+            tree["split"] = plain | tree.get("split", {})
         quiet = {"ignore": [*loaded.spec.lint.ignore, "no-test-rows"]}
         return tree | {"columns": columns, "lint": quiet}
 
@@ -188,5 +192,6 @@ class SpecnetClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> np.ndarray:
-        codes = self.predict_proba(X).argmax(axis=1)
+        probabilities = self.predict_proba(X)
+        codes = (probabilities * (self.scorer_.plan.targets[0].class_weights or 1)).argmax(axis=1)
         return np.asarray(self.classes_[codes])

@@ -10,10 +10,10 @@ from specnet.compiler.monitors import Score
 from specnet.compiler.outputs import Tie, unsuited_metrics
 from specnet.compiler.prepare import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
-from specnet.compiler.targets import fit_target
+from specnet.compiler.targets import fit_target, weighted
 from specnet.compiler.units import rescaled
 from specnet.compiler.written import WrittenFrontEnd
-from specnet.data.memory import require_memory
+from specnet.data.memory import require_memory_to_train
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
 from specnet.records.arrays import Floats, Fold, Rows
@@ -104,6 +104,8 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
     )
     with problems.gathering():
         schedule = schedule.model_copy(update={"class_weights": class_weights(prepared, targets)})
+    for name, weights in schedule.class_weights.items():
+        targets[name] = weighted(targets[name], weights, prepared.entries[name])
     return Plan(
         name=spec.name,
         features=features,
@@ -116,6 +118,8 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
         schedule=front.schedule(schedule),
         members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),
         split_method=prepared.division.method,
+        split_reason=prepared.division.reason,
+        is_grouped=prepared.division.is_grouped,
         rows=_row_counts(prepared),
         left_out=prepared.left_out,
     )
@@ -193,4 +197,4 @@ def _check_size(plan: Plan, rows: int) -> None:
     batch = max(min(plan.schedule.batch_size, rows), 256)
     floats = plan.parameters * _COPIES_OF_WEIGHTS + 3 * batch * units + rows * (slots + 2 * outputs)
     what = f"training {plan.parameters:,} parameters on {rows:,} rows of {slots:,} inputs"
-    require_memory(4 * floats, what, help, at)
+    require_memory_to_train(4 * floats, what, help, at)

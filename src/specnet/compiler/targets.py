@@ -53,6 +53,16 @@ def fit_target(
     return target.model_copy(update={"encoding": encoding, "steps": steps})
 
 
+def weighted(target: Target, weights: tuple[float, ...], entry: Entry) -> Target:
+    """The target with its classes' weights, and the threshold that they ask for."""
+    # A class of no weight is never predicted, so there is nothing to correct.
+    weights = tuple(weight or max(weights) for weight in weights)
+    update: dict[str, object] = {"class_weights": weights}
+    if target.is_binary and not entry.settings.says("threshold"):
+        update["threshold"] = weights[1 - target.positive] / sum(weights)
+    return target.model_copy(update=update)
+
+
 def label_code(labels: tuple[str, ...], written: Cell) -> int | None:
     code = LevelCodes(labels).code(text_of(written))
     return int(code) if code >= 0 else None

@@ -49,9 +49,13 @@ class Head:
         values = self.activated(outputs, xp)
         if self.output.task == "regression":
             return self.to_own_units(values, xp)
-        if self.output.task == "multiclass":
+        if self.output.task == "binary":
+            values = xp.side_by_side([1 - values, values][:: 1 if self.target.positive else -1])
+        if not self.target.class_weights:
             return values
-        return xp.side_by_side([1 - values, values][:: 1 if self.target.positive else -1])
+        # A weight makes its class look that many times as common as it is.
+        values = values / np.array(self.target.class_weights)
+        return values / xp.row_sum(values)
 
 
 def heads_of(plan: Plan) -> list[Head]:
@@ -68,6 +72,7 @@ def heads_of(plan: Plan) -> list[Head]:
 def choose(target: Target, probabilities: Array, threshold: float, xp: Backend = NUMPY) -> Array:
     """One column with the code of each row's predicted label."""
     if not target.is_binary:
-        return xp.row_argmax(probabilities)
+        weights = target.class_weights
+        return xp.row_argmax(probabilities * np.array(weights) if weights else probabilities)
     is_positive = xp.columns(probabilities, np.array([target.positive])) >= threshold
     return xp.where(is_positive, np.int64(target.positive), np.int64(1 - target.positive))

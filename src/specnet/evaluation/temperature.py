@@ -43,7 +43,9 @@ def _losses(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> Floa
     taught = np.hstack([1 - taught, taught]) if head.output.task == "binary" else taught
     logits = _logits(head, outputs)
     scaled = (logits - logits.max(axis=1, keepdims=True)).astype(np.float32)
-    spread = np.array([np.log(np.exp(scaled / np.float32(t)).sum(axis=1)) for t in TEMPERATURES])
-    return np.asarray(
-        (spread - (taught * scaled).sum(axis=1) / TEMPERATURES[:, None]) @ weights / len(weights)
-    )
+    # The temperature is for the probabilities that users see, once class weights are undone.
+    undone = np.log(head.target.class_weights or np.ones(logits.shape[1]), dtype=np.float32)
+    undone = undone[::-1] if head.output.task == "binary" and not head.target.positive else undone
+    spread = [np.log(np.exp(scaled / np.float32(t) - undone).sum(axis=1)) for t in TEMPERATURES]
+    right = (taught * scaled).sum(axis=1) / TEMPERATURES[:, None] - taught @ undone
+    return np.asarray((np.array(spread) - right) @ weights / len(weights))
