@@ -53,7 +53,7 @@ def untested():
 )
 def report(request, run, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("specnet.evaluation.baselines.rounds", lambda classes: 1)
+        patch.setattr("specnet.evaluation.baselines._FEWEST_ROUNDS", 1)
         made = (
             specnet.train(*request.param(), output=tmp_path_factory.mktemp("run"))
             if request.param
@@ -127,17 +127,6 @@ def test_the_confusion_matrix_counts_the_stored_predictions(run):
     assert (
         run.findings.verdicts[1].category.confusion
         == pd.crosstab(stored.sold, stored.sold_pred).values.tolist()
-    )
-
-
-def test_twins_are_counted_and_scored_without():
-    frame = pd.concat([houses(), houses()[:15], houses(25, seed=1)]).assign(
-        part=["train"] * 200 + ["test"] * 40
-    )
-    run = specnet.train(price_spec(split={"method": "column", "by": "part"}), frame)
-    assert run.findings.judging.twins == 15
-    assert run.findings.verdicts[0].without_twins["mae"] == pytest.approx(
-        run.evaluate(frame[-25:])["price"]["mae"]
     )
 
 

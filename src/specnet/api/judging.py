@@ -1,11 +1,11 @@
 """Judging a model on rows that it has not seen."""
 
 from concurrent.futures import Executor
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
-from specnet.api.baselines import Baselines
+from specnet.api.baselines import Baselines, Holdout
 from specnet.api.model import Model, place_column
 from specnet.compiler.planning import Compiled
 from specnet.data.profile import shown_row
@@ -13,9 +13,8 @@ from specnet.encoding.targets import Head
 from specnet.evaluation import bootstrap, findings, importance, sentences
 from specnet.evaluation.formula import formula
 from specnet.evaluation.metrics import Judged
-from specnet.evaluation.twins import has_twin
-from specnet.records.arrays import Floats, Mask, Rows, thinned
-from specnet.records.report import Baseline, Importance, Judging, Row, Verdict
+from specnet.records.arrays import Floats, Parts, Rows, thinned
+from specnet.records.report import Baseline, Importance, Judging, Part, Row, Verdict
 
 _MOST_ROWS, _MOST_CELLS = 100_000, 20_000_000
 _WORST_ROWS = 10
@@ -26,37 +25,36 @@ class Judge:
 
     def __init__(self, compiled: Compiled, background: Executor) -> None:
         self._compiled = compiled
-        parts = compiled.prepared.parts
-        self._part: Literal["test", "validation", "train"] = "test"
-        self._learned, judged = parts.train, parts.test
-        if not parts.test.size:
-            first = parts.folds[0]
-            self._part = "validation" if first.validation.size else "train"
-            self._learned = parts.fitting[first.train]
-            judged = parts.fitting[first.validation] if first.validation.size else self._learned
-        self.rows = thinned(judged, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
-        self._baselines = Baselines(compiled, self._learned, self.rows, background)
+        prepared, parts = compiled.prepared, compiled.prepared.parts
+        part: Part = "test" if parts.test.size else "validation"
+        holdouts = [Holdout(parts.fitting, parts.test)] if parts.test.size else _folds_of(parts)
+        held_out = sum(len(holdout.asked) for holdout in holdouts)
+        if (groups := prepared.dependence.duplicates) is not None:
+            holdouts = [
+                replace(one, asked=one.asked[~np.isin(groups[one.asked], groups[one.learned])])
+                for one in holdouts
+            ]
+        fresh = np.sort(np.concatenate([parts.test[:0], *(one.asked for one in holdouts)]))
+        # With no row that the model has not seen, there are figures to show but nothing to claim.
+        rows = fresh if fresh.size else parts.train
+        self.rows = thinned(rows, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
+        self._judging = Judging(
+            part=part if fresh.size else "train",
+            rows=len(self.rows),
+            twins=held_out - len(fresh),
+            sampled_from=len(rows) if len(self.rows) < len(rows) else None,
+        )
+        asked = (replace(one, asked=np.intersect1d(one.asked, self.rows)) for one in holdouts)
+        self._baselines = Baselines(compiled, [one for one in asked if one.asked.size], background)
 
     def verdicts(self, model: Model) -> tuple[Judging, list[Verdict], list[Baseline]]:
-        prepared = self._compiled.prepared
-        twins = np.zeros(len(self.rows), dtype=bool)
-        if self._part != "train":
-            others = prepared.parts.fitting if self._part == "test" else self._learned
-            twins = has_twin(
-                [*prepared.columns("feature"), *prepared.columns("target")], self.rows, others
-            )
-        judging = Judging(part=self._part, rows=len(self.rows), twins=int(twins.sum()))
-        if self._part == "validation":
-            outputs = model.fitted.validation_outputs[
-                prepared.parts.validation.searchsorted(self.rows)
-            ]
+        judging, validation = self._judging, self._compiled.prepared.parts.validation
+        if judging.part == "validation":
+            outputs = model.fitted.validation_outputs[validation.searchsorted(self.rows)]
         else:
             outputs = model.outputs(self.rows)
         with np.errstate(all="ignore"):
-            results = [
-                self._verdict(model, head, outputs, judging, twins)
-                for head in model.predictor.heads
-            ]
+            results = [self._verdict(model, head, outputs) for head in model.predictor.heads]
         return (
             judging,
             [verdict for verdict, _ in results],
@@ -71,9 +69,7 @@ class Judge:
             plan, predictor.heads, predictor.forward, encoded, self._compiled.truths(rows)
         )
 
-    def _verdict(
-        self, model: Model, head: Head, outputs: Floats, judging: Judging, twins: Mask
-    ) -> tuple[Verdict, list[Baseline]]:
+    def _verdict(self, model: Model, head: Head, outputs: Floats) -> tuple[Verdict, list[Baseline]]:
         compiled, target = self._compiled, head.target
         metric = target.error_metric
         truth = compiled.values(target, self.rows)
@@ -82,7 +78,6 @@ class Judge:
             judged, compiled.prepared.division.groups(self.rows)
         )
         span = None if draws is None else bootstrap.interval(draws)
-        has_twins = 0 < twins.sum() < len(twins)
         scores, number, category = judged.scores(target.metrics), None, None
         if target.levels:
             trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
@@ -93,7 +88,7 @@ class Judge:
             residuals = model.predictor.calibration.residuals[target.name]
             coverage = (
                 findings.interval_coverage(head, outputs, truth, residuals)
-                if self._part == "test"
+                if self._judging.part == "test"
                 else []
             )
             number = findings.number_findings(judged, coverage)
@@ -104,10 +99,9 @@ class Judge:
             low=span[0] if span else None,
             high=span[1] if span else None,
             metrics=scores,
-            beats_baselines=all(one.outcome == "better" for one in scored),
-            headline=sentences.headline(target.name, judging, scores, span),
+            beats_baselines=bool(scored) and all(one.outcome == "better" for one in scored),
+            headline=sentences.headline(judged, self._judging, scores, span),
             comparison=sentences.comparison(scored, metric),
-            without_twins=judged.at(~twins).scores(target.metrics) if has_twins else None,
             worst=self._worst(judged),
             number=number,
             category=category,
@@ -116,15 +110,17 @@ class Judge:
         return verdict, scored
 
     def _worst(self, judged: Judged) -> list[Row]:
-        target, plan = judged.target, self._compiled.plan
+        target, plan, table = judged.target, self._compiled.plan, self._compiled.prepared.table
         names = [*plan.ids[:2], target.name]
         worst: Rows = findings.worst_rows(judged, _WORST_ROWS)
         rows = []
         for at in worst.tolist():
             source = int(self.rows[at])
-            row: Row = {place_column("row", plan): source} | shown_row(
-                self._compiled.prepared.table, names, source
-            )
+            row: Row = {
+                place_column("row", plan): source,
+                place_column("place", plan): table.place(source).removesuffix(f" of {table.label}"),
+            }
+            row |= shown_row(table, names, source)
             if target.levels:
                 row[target.prediction_column] = target.levels[judged.chosen[at]]
                 row[f"{target.name}_prob"] = round(float(judged.estimate[at, judged.chosen[at]]), 4)
@@ -133,3 +129,13 @@ class Judge:
                 row[f"{target.name}_error"] = float(f"{judged.errors[at]:.4g}")
             rows.append(row)
         return rows
+
+
+def _folds_of(parts: Parts) -> list[Holdout]:
+    """Each validation row once, beside the training rows of the first member that held it out."""
+    holdouts, taken = [], parts.test[:0]
+    for fold in parts.folds:
+        if (asked := np.setdiff1d(parts.fitting[fold.validation], taken)).size:
+            holdouts.append(Holdout(parts.fitting[fold.train], asked))
+            taken = np.union1d(taken, asked)
+    return holdouts

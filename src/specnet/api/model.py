@@ -54,7 +54,7 @@ class Model:
         return places | columns | self.predictor.answers(outputs)
 
 
-def place_column(name: Literal["row", "group"], plan: Plan) -> str:
+def place_column(name: Literal["row", "group", "place"], plan: Plan) -> str:
     """The name, unless one of the user's own columns beside it has that."""
     is_taken = name in (*plan.ids, *(target.name for target in plan.targets))
     return f"source_{name}" if is_taken else name

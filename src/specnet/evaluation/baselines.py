@@ -1,93 +1,244 @@
-"""What simpler models make of the same rows: a constant, a linear model and boosted trees."""
+"""What simpler models make of the same rows: a constant, a linear model and boosted trees.
 
+Each is fitted as a careful user of scikit-learn would fit it. One that has to cut a corner to stay
+within its time says so in its `handicap`.
+"""
+
+import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from specnet.records.arrays import Floats, Matrix
+from specnet.records.arrays import Floats, Fold, Rows
 
 CONSTANT, LINEAR, TREES = "constant", "linear", "boosted trees"
 
-_MOST_ROWS, _FEWEST_ROWS = 100_000, 2_000
-_CELL_BUDGET = 10_000_000
-"""Rows times inputs times classes, which keeps the baselines to seconds on any table."""
-
-_MOST_TREES, _MOST_BINS = 1_000, 30_000
+_DENSE_LEVELS, _DENSE_CELLS = 1_000, 10_000_000
+_NATIVE_LEVELS, _MOST_NATIVE_LEVELS, _MOST_TARGET_MEANS = 30, 250, 10
+_MOST_ROUNDS, _FEWEST_ROUNDS, _PATIENCE = 1_000, 10, 10
+_MOST_BINS = 30_000
+_SMALL_TABLE_ROWS, _SMALL_TABLE_CELLS, _FOLDS = 2_000, 500_000, 3
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """One target on plainly encoded features. `classes` is 0 for a number."""
+class Task:
+    """One target to learn. The matrices hold the rows of `truth`, and then the rows to predict."""
 
-    inputs: Matrix
+    numbers: Floats
+    categories: Rows
+    """Codes from 0, with a gap as a level of its own."""
     truth: Floats
     weights: Floats | None
-    judged_inputs: Matrix
     classes: int
+    """0 for a number."""
+    folds: list[Fold]
+    """For choosing a penalty, and when to stop."""
+    seconds: float
+    """What the trees may cost. It is reckoned, never timed, so that results repeat."""
+
+    def fit(self, model: Any, inputs: Any, rows: Rows | None = None, **more: Any) -> Any:
+        rows = np.arange(len(self.truth)) if rows is None else rows
+        weights = None if self.weights is None else self.weights[rows]
+        return model.fit(inputs[rows], self.truth[rows], sample_weight=weights, **more)
+
+    def estimate(self, model: Any, inputs: Any, rows: Rows | None = None) -> Floats:
+        asked = inputs[len(self.truth) :] if rows is None else inputs[rows]
+        if not self.classes:
+            return np.asarray(model.predict(asked), dtype=float).reshape(-1, 1)
+        probabilities = np.zeros((asked.shape[0], self.classes))
+        probabilities[:, model.classes_.astype(int)] = model.predict_proba(asked)
+        return probabilities
+
+    def usable_folds(self) -> list[Fold]:
+        """Those that can be learned from, without the rows of a class that they never see."""
+        folds = [fold for fold in self.folds if np.ptp(self.truth[fold.train])]
+        if self.classes:
+            seen = (np.isin(self.truth[f.validation], self.truth[f.train]) for f in folds)
+            folds = [
+                replace(fold, validation=fold.validation[known])
+                for fold, known in zip(folds, seen, strict=True)
+            ]
+        return [fold for fold in folds if fold.validation.size]
 
 
-def affordable_rows(inputs: int, outputs: int) -> int:
-    return min(max(_CELL_BUDGET // (inputs * outputs), _FEWEST_ROWS), _MOST_ROWS)
+@dataclass(frozen=True)
+class Estimate:
+    """A baseline's numbers or probabilities for the rows to predict."""
+
+    values: Floats
+    description: str
+    handicap: str = ""
 
 
-def rounds(classes: int) -> int:
-    """Boosting grows a tree for each class in each round."""
-    return min(max(_MOST_TREES // (classes if classes > 2 else 1), 5), 100)
-
-
-def description(name: str, classes: int, rows: int) -> str:
-    models = {
-        CONSTANT: "the classes' shares" if classes else "the mean",
-        LINEAR: "logistic regression" if classes else "ridge regression",
-        TREES: f"histogram gradient boosting, {rounds(classes)} rounds",
-    }
-    return f"{models[name]}, from {rows:,} training rows"
-
-
-def estimates(lesson: Lesson) -> dict[str, Floats]:
-    """Each baseline's numbers or probabilities for the judged rows."""
-    from sklearn import dummy, ensemble, linear_model
+def estimates(task: Task) -> dict[str, Estimate]:
+    from sklearn import dummy
     from threadpoolctl import threadpool_limits
 
-    boosting: dict[str, Any] = {
-        "max_iter": rounds(lesson.classes),
-        "early_stopping": False,
-        "random_state": 0,
-    }
-    # Each split scans every bin of every input.
-    boosting["max_bins"] = min(max(_MOST_BINS // lesson.inputs.shape[1], 16), 255)
-    # With its default of 20 rows a leaf, a small table would give no split at all.
-    boosting["min_samples_leaf"] = min(20, max(1, len(lesson.truth) // 10))
-    if not lesson.classes:
-        models = {
-            CONSTANT: dummy.DummyRegressor(),
-            LINEAR: linear_model.Ridge(alpha=0.1),
-            TREES: ensemble.HistGradientBoostingRegressor(**boosting),
-        }
-    else:
-        boosting |= {
-            "learning_rate": 0.1 if boosting["max_iter"] > 30 else 0.3,
-            "l2_regularization": 1.0,
-        }
-        models = {
-            CONSTANT: dummy.DummyClassifier(),
-            LINEAR: linear_model.LogisticRegression(),
-            TREES: ensemble.HistGradientBoostingClassifier(**boosting),
-        }
+    model = task.fit(
+        dummy.DummyClassifier() if task.classes else dummy.DummyRegressor(), task.numbers
+    )
+    constant = "the classes' shares" if task.classes else "the mean"
+    found = {CONSTANT: Estimate(task.estimate(model, task.numbers), constant)}
+    if not np.ptp(task.truth):
+        return found
     # They run beside training, and so take one core.
     with threadpool_limits(1, "openmp"), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn|scipy")
-        usable = models if np.ptp(lesson.truth) else {CONSTANT: models[CONSTANT]}
-        return {name: _estimate(model, lesson) for name, model in usable.items()}
+        return found | {LINEAR: _linear(task), TREES: _trees(task)}
 
 
-def _estimate(model: Any, lesson: Lesson) -> Floats:
-    inputs, judged = lesson.inputs.astype(float), lesson.judged_inputs.astype(float)
-    model.fit(inputs, lesson.truth, sample_weight=lesson.weights)
-    if not lesson.classes:
-        return np.asarray(model.predict(judged), dtype=float).reshape(-1, 1)
-    probabilities = np.zeros((len(judged), lesson.classes))
-    probabilities[:, model.classes_.astype(int)] = model.predict_proba(judged)
-    return probabilities
+def _linear(task: Task) -> Estimate:
+    from sklearn import linear_model
+
+    inputs = _linear_inputs(task)
+    if not task.classes and isinstance(inputs, np.ndarray):
+        # The smallest penalties let it take the difference of two columns that move together.
+        model = task.fit(linear_model.RidgeCV(np.logspace(-9, 5, 29)), inputs)
+        description = f"ridge regression, with a penalty of {model.alpha_:.2g}"
+        return Estimate(task.estimate(model, inputs), description)
+
+    def made(penalty: float) -> Any:
+        if task.classes:
+            return linear_model.LogisticRegression(C=1 / penalty, max_iter=200)
+        return linear_model.Ridge(penalty)
+
+    is_small = math.prod(inputs.shape) * max(1, task.classes - 1) <= _SMALL_TABLE_CELLS
+    folds = task.usable_folds()[: None if is_small else 1]
+
+    def error(penalty: float) -> float:
+        total = 0.0
+        for fold in folds:
+            model = task.fit(made(penalty), inputs, fold.train)
+            total += _error(task, task.estimate(model, inputs, fold.validation), fold.validation)
+        return total
+
+    # Walk from the usual penalty, for as long as a step pays.
+    penalty, lowest = 1.0, error(1.0)
+    for factor in (0.2, 5):
+        while 1e-4 < penalty < 1e4 and (tried := error(penalty * factor)) < 0.998 * lowest:
+            penalty, lowest = penalty * factor, tried
+        if penalty != 1:
+            break
+    name = "logistic" if task.classes else "ridge"
+    description = f"{name} regression, with a penalty of {penalty:.2g}"
+    return Estimate(task.estimate(task.fit(made(penalty), inputs), inputs), description)
+
+
+def _error(task: Task, estimate: Floats, rows: Rows) -> float:
+    truth = task.truth[rows]
+    if not task.classes:
+        return float(np.mean((estimate[:, 0] - truth) ** 2))
+    return float(
+        -np.log(np.maximum(estimate[np.arange(len(rows)), truth.astype(int)], 1e-7)).mean()
+    )
+
+
+def _linear_inputs(task: Task) -> Any:
+    """Standardised numbers with flags for their gaps, and a flag for every level."""
+    from scipy import sparse
+    from sklearn import impute, preprocessing
+
+    learned, parts = slice(len(task.truth)), []
+    if task.numbers.size:
+        numbers = _without_wild_cells(task.numbers, learned)
+        filler = impute.SimpleImputer(
+            strategy="median", add_indicator=True, keep_empty_features=True
+        )
+        if np.isnan(numbers).any():
+            numbers = filler.fit(numbers[learned]).transform(numbers)
+        parts.append(preprocessing.StandardScaler().fit(numbers[learned]).transform(numbers))
+    if task.categories.size:
+        one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore")
+        flags = one_hot.fit(task.categories[learned]).transform(task.categories)
+        if flags.shape[1] > _DENSE_LEVELS or math.prod(flags.shape) > _DENSE_CELLS:
+            return sparse.hstack([*parts, flags], format="csr")
+        parts.append(flags.toarray())
+    return np.hstack(parts)
+
+
+def _without_wild_cells(numbers: Floats, learned: slice) -> Floats:
+    """One cell of 1e14 would flatten the rest of its column, so it counts as a gap."""
+    ordered = np.sort(numbers[learned], axis=0)  # Gaps sort last.
+    last, columns = (~np.isnan(ordered)).sum(axis=0) - 1, np.arange(numbers.shape[1])
+    skipped = np.ceil(last * 0.005).astype(int)
+    low, high = ordered[skipped, columns], ordered[last - skipped, columns]
+    reach = np.where(high > low, 50 * (high - low), np.inf)
+    return np.where((numbers < low - reach) | (numbers > high + reach), np.nan, numbers)
+
+
+def _trees(task: Task) -> Estimate:
+    from sklearn import ensemble
+
+    inputs, is_category = _tree_inputs(task)
+    rows, width = len(task.truth), inputs.shape[1]
+    bins = 255 if is_category.any() else min(max(_MOST_BINS // width, 32), 255)
+    seconds_a_tree = 1.5e-3 + 2.5e-9 * rows * (width + 10) + 1.5e-7 * bins * width
+    affordable = task.seconds / (seconds_a_tree * (task.classes if task.classes > 2 else 1))
+    rounds = min(max(int(affordable), _FEWEST_ROUNDS), _MOST_ROUNDS)
+    settings = {
+        "max_iter": rounds,
+        "max_bins": bins,
+        "learning_rate": min(max(20 / rounds, 0.1), 0.3),
+        # With the default of 20 rows a leaf, a small table would give no split at all.
+        "min_samples_leaf": min(20, max(1, rows // 10)),
+        "l2_regularization": 1.0 if task.classes else 0.0,
+        "categorical_features": is_category,
+        "n_iter_no_change": _PATIENCE,
+        "tol": 0,
+        "random_state": 0,
+    }
+    made = (
+        ensemble.HistGradientBoostingClassifier
+        if task.classes
+        else ensemble.HistGradientBoostingRegressor
+    )
+    models, spent = [], 0
+    # One fold is a noisy judge of when to stop, so a few are averaged if there is time.
+    for fold in task.usable_folds()[: _FOLDS if rows <= _SMALL_TABLE_ROWS else 1]:
+        held_out = {"X_val": inputs[fold.validation], "y_val": task.truth[fold.validation]}
+        models.append(
+            task.fit(made(**settings, early_stopping=True), inputs, fold.train, **held_out)
+        )
+        if (spent := spent + models[-1].n_iter_) > affordable / 3:
+            break
+    length = max((model.n_iter_ for model in models), default=min(rounds, 100))
+    is_cut_short = bool(models) and length == rounds < _MOST_ROUNDS
+    if not models or spent + length <= affordable:  # Then once more, on all the rows.
+        models.append(
+            task.fit(made(**settings | {"max_iter": length}, early_stopping=False), inputs)
+        )
+    return Estimate(
+        np.mean([task.estimate(model, inputs) for model in models], axis=0),
+        f"histogram gradient boosting, {length:,} rounds",
+        f"stopped at {rounds} rounds while still improving" if is_cut_short else "",
+    )
+
+
+def _tree_inputs(task: Task) -> tuple[Floats, np.ndarray]:
+    """Numbers as they are, few levels as categories, and many levels as their target means."""
+    from sklearn import model_selection, preprocessing
+
+    learned, asked = np.split(task.categories, [len(task.truth)])
+    is_wide = np.array([len(np.unique(codes)) > _NATIVE_LEVELS for codes in learned.T], dtype=bool)
+    is_wide &= task.classes <= _MOST_TARGET_MEANS
+    parts = [task.numbers]
+    if is_wide.any():
+        # `fit_transform` gives each row the means of the other folds.
+        kind = "multiclass" if task.classes > 2 else "continuous"
+        folds = model_selection.KFold(5, shuffle=True, random_state=0)
+        means = preprocessing.TargetEncoder(target_type=kind, cv=folds)
+        own = means.fit_transform(learned[:, is_wide], task.truth)
+        parts.append(np.vstack([own, means.transform(asked[:, is_wide])]))
+    if not is_wide.all():
+        codes = preprocessing.OrdinalEncoder(
+            handle_unknown="use_encoded_value",
+            unknown_value=np.nan,
+            max_categories=_MOST_NATIVE_LEVELS,
+        )
+        parts.append(codes.fit(learned[:, ~is_wide]).transform(task.categories[:, ~is_wide]))
+    inputs = np.hstack(parts)
+    is_category = np.arange(inputs.shape[1]) >= inputs.shape[1] - (~is_wide).sum()
+    has_values = ~np.isnan(inputs[: len(learned)]).all(axis=0)
+    return np.where(has_values, inputs, 0), is_category

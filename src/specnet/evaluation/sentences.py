@@ -1,31 +1,73 @@
 """A verdict in plain words."""
 
+import numpy as np
+
 from specnet.diagnostics.wording import counted, figure, joined, quoted
 from specnet.evaluation.baselines import CONSTANT, LINEAR, TREES
+from specnet.evaluation.forecasts import LAST_SEASON, LAST_VALUE
+from specnet.evaluation.metrics import Judged
 from specnet.records.outcome import Scores
 from specnet.records.report import Baseline, Judging
 
-_CALLED = {CONSTANT: "a constant guess", LINEAR: "a linear model", TREES: "boosted trees"}
+_CALLED = {
+    CONSTANT: "a constant guess",
+    LINEAR: "a linear model",
+    TREES: "boosted trees",
+    LAST_VALUE: "repeating the last value",
+    LAST_SEASON: "repeating the last season",
+}
 _PART_NAMES = {"test": "test row", "validation": "validation row", "train": "training row"}
+_DOMINANT_SHARE = 0.85
+"""Past this share for one class, accuracy says little: always naming it is nearly as good."""
 
 
 def headline(
-    target: str, judging: Judging, scores: Scores, span: tuple[float, float] | None
+    judged: Judged, judging: Judging, scores: Scores, span: tuple[float, float] | None
 ) -> str:
-    rows = counted(judging.rows, _PART_NAMES[judging.part])
+    name = quoted(judged.target.name)
+    rows = counted(judging.sampled_from or judging.rows, _PART_NAMES[judging.part])
+    if judging.sampled_from:
+        rows = f"a sample of {judging.rows:,} of the {rows}"
     spread = f" (95% interval {figure(span[0])} to {figure(span[1])})" if span else ""
     if (accuracy := scores.get("accuracy")) is not None:
-        result = (
-            f"gets {quoted(target)} right {accuracy:.1%} of the time, with a log loss of "
-            f"{figure(scores['log_loss'])}"
-        )
+        result = _catches(judged) or f"gets {name} right {accuracy:.1%} of the time"
+        result += f", with a log loss of {figure(scores['log_loss'])}"
     else:
-        result = f"predicts {quoted(target)} with an RMSE of {figure(scores['rmse'])}"
+        result = f"predicts {name} with an RMSE of {figure(scores['rmse'])}"
+    return f"On {rows}, the network {result}{spread}.{_caution(judging)}"
+
+
+def _catches(judged: Judged) -> str:
+    """Where one class dominates, how the network does at finding the others."""
+    hits, _, true = (tally[:-1] for tally in judged.tallies)
+    usual, levels = int(np.argmax(true)), judged.target.levels
+    if true[usual] < _DOMINANT_SHARE * len(judged.truth):
+        return ""
+    rare = quoted(levels[1 - usual]) if len(levels) == 2 else f"not {quoted(levels[usual])}"
+    return (
+        f"catches {hits.sum() - hits[usual]:,} of the {len(judged.truth) - true[usual]:,} where "
+        f"{quoted(judged.target.name)} is {rare}, and raises "
+        f"{counted(int(true[usual] - hits[usual]), 'false alarm')}"
+    )
+
+
+def _caution(judging: Judging) -> str:
+    if judging.part == "train":
+        why = " Every held-out row has a duplicate among them." if judging.twins else ""
+        return f" It learned from these rows, so this says nothing about new ones.{why}"
     caution = "" if judging.part == "test" else " No test rows were set aside, so this flatters it."
-    return f"On {rows}, the network {result}{spread}.{caution}"
+    if judging.twins:
+        caution += (
+            f" That leaves out {counted(judging.twins, _PART_NAMES[judging.part])} with a "
+            f"duplicate among the rows it learned from, which flatter the {judging.part} scores."
+        )
+    return caution
 
 
 def comparison(baselines: list[Baseline], metric: str) -> str:
+    if not baselines:
+        return "Without held-out rows, it cannot be compared with simpler models."
+
     def named(outcome: str, word: str) -> str:
         chosen = (one for one in baselines if one.outcome == outcome)
         return joined(
@@ -39,4 +81,6 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
         sentences.append(f"It does not beat {unclear}: the difference is within the noise.")
     if better := named("better", "and"):
         sentences.append(f"It beats {better}.")
+    if handicaps := [f"{_CALLED[one.name]} {one.handicap}" for one in baselines if one.handicap]:
+        sentences.append(f"To save time, {'; '.join(handicaps)}. A full fit may do better.")
     return " ".join(sentences)

@@ -9,6 +9,7 @@ from specnet.records.plan import RowCounts
 from specnet.spec.base import ColumnType
 
 Row = dict[str, bool | int | float | str | None]
+Part = Literal["test", "validation", "train"]
 Outcome = Literal["better", "unclear", "worse"]
 
 
@@ -42,6 +43,8 @@ class ColumnSummary(Record):
     """Level to count, commonest first. A report keeps the first few."""
     gaps: list[float] = []
     """The share of gaps in each equal stretch of the rows, if there are any."""
+    is_private: bool = False
+    """Whether its values were withheld, since they could name someone."""
 
 
 class Layer(Record):
@@ -57,6 +60,8 @@ class Baseline(Record):
     name: str
     target: str
     description: str
+    handicap: str = ""
+    """Any corner that it cut to save time."""
     metrics: Scores
     outcome: Outcome
     """How the network compares, by a paired bootstrap of the verdict's metric."""
@@ -132,7 +137,7 @@ class Verdict(Record):
     beats_baselines: bool
     headline: str
     comparison: str
-    without_twins: Scores | None
+    without_twins: Scores | None = None
     worst: list[Row]
     number: NumberFindings | None
     category: CategoryFindings | None
@@ -142,10 +147,11 @@ class Verdict(Record):
 class Judging(Record):
     """The rows that verdicts rest on: test rows or, failing those, validation or training rows."""
 
-    part: Literal["test", "validation", "train"]
+    part: Part
     rows: int
     twins: int
-    """How many of them have an exact twin among the other rows."""
+    """How many more were left out, as duplicates of rows that the model learned from."""
+    sampled_from: int | None = None
 
 
 class Pairs(Record):
@@ -160,6 +166,7 @@ class DataSummary(Record):
     source: str
     rows: int
     split_method: str
+    split_reason: str = ""
     parts: RowCounts
     left_out: dict[str, int]
     unused: list[str]
@@ -204,3 +211,5 @@ class Report(Record):
     notices: list[str]
     provenance: Provenance
     search: Search | None = None
+    shows_rows: bool = True
+    """False once ids, raw rows, text and folders have been taken out."""
