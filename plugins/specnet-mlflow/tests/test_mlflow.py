@@ -53,3 +53,32 @@ def test_a_store_that_cannot_be_used_does_not_cost_the_run(store, tmp_path):
             set=["train.epochs=1", "report.formats.mlflow.tracking_uri=nowhere://x"],
         )
     assert specnet.load(tmp_path).metrics["test"]
+
+
+def test_no_id_text_or_folder_is_logged_unless_the_spec_asks(store, tmp_path):
+    table = tmp_path / "secret_folder" / "t.csv"
+    table.parent.mkdir()
+    table.write_text(
+        "who,mail,x,y\n" + "".join(f"p_{n},m{n}@x.org,{n % 7},{n}\n" for n in range(60))
+    )
+    spec = {
+        "data": {"path": str(table)},
+        "columns": {"y": {"role": "target"}, "who": {"role": "id"}},
+        "model": {"type": "sequential", "layers": [{"type": "dense", "units": 1}]},
+        "train": {"epochs": 1},
+    }
+    for rows in (False, True):
+        run = specnet.train(spec | {"report": {"formats": ["html", "mlflow"], "rows": rows}})
+        run_id = run.reports["mlflow"].removeprefix("runs:/")
+        copy = Path(store.download_artifacts(run_id, "", str(tmp_path / str(rows))))
+        sent = str(store.get_run(run_id).data.params).encode()
+        sent += b"".join(path.read_bytes() for path in copy.iterdir())
+        assert (copy / "report.html").exists()
+        assert [word in sent for word in (b"p_1", b"@x.org", b"secret_folder")] == [rows] * 3
+
+
+def test_a_deleted_experiment_is_named(store, tmp_path):
+    run = specnet.train(EXAMPLE, output=tmp_path, set=["train.epochs=1", "report.formats=[]"])
+    store.delete_experiment(store.create_experiment("gone"))
+    with pytest.raises(specnet.PluginError, match='"gone" is deleted'):
+        run.report("mlflow", experiment="gone")

@@ -15,6 +15,7 @@ from specnet.data.profile import shown_row, summarise
 from specnet.records.arrays import thinned
 from specnet.records.outcome import Metrics, Provenance
 from specnet.records.report import ColumnSummary, DataSummary, Importance, Pairs, Report, Search
+from specnet.reports.redaction import redacted
 from specnet.spec.loading import to_toml
 from specnet.spec.tree import settings
 
@@ -38,7 +39,7 @@ def build_report(
     columns, data = _columns(compiled), _data(compiled, importance)
     judging, verdicts, baselines = judge.verdicts(model)
     most = min(_PREDICTED_ROWS, _PREDICTED_CELLS // predictions.num_columns)
-    return Report(
+    report = Report(
         name=compiled.plan.name,
         spec=to_toml(tree),
         settings=settings(tree),
@@ -62,6 +63,7 @@ def build_report(
         provenance=provenance,
         search=search,
     )
+    return redacted(report, compiled.plan)
 
 
 def _columns(compiled: Compiled) -> list[ColumnSummary]:
@@ -83,6 +85,7 @@ def _data(compiled: Compiled, importance: list[Importance]) -> DataSummary:
         source=table.label,
         rows=table.row_count,
         split_method=plan.split_method,
+        split_reason=plan.split_reason,
         parts=plan.rows,
         left_out=plan.left_out,
         unused=prepared.named("ignore"),

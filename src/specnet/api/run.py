@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _WARN = Observer()
+_EXPORTS: dict[str, Literal["onnx", "keras"]] = {"": "onnx", ".onnx": "onnx", ".keras": "keras"}
 
 
 def load(path: PathLike) -> "Run":
@@ -220,10 +221,16 @@ class Run:
 
         return load_model(path)
 
-    def export(self, path: PathLike, format: Literal["onnx", "keras"] = "onnx") -> Path:
+    def export(self, path: PathLike, format: Literal["onnx", "keras"] | None = None) -> Path:
         """ONNX holds the encodings too. Keras holds the network, to use with `encode`."""
         path = Path(path)
         self._require_spare(path)
+        format = format or _EXPORTS.get(path.suffix.lower())
+        if format is None:
+            raise errors.UNSUITED_REQUEST.error(
+                f"no export format ends in {quoted(path.suffix)}",
+                "end the name with .onnx or .keras, or give the format",
+            )
         if format == "keras" and path.suffix != ".keras":
             message = f"Keras would not load {path.name}"
             raise errors.UNSUITED_REQUEST.error(message, "end the name with .keras")
@@ -243,14 +250,15 @@ class Run:
     def report(self, format: str = "html", *, observer: Observer = _WARN, **options: Any) -> str:
         """Render a report again, and give its path or URL. Options default to the spec's."""
         from specnet.plugins.lookup import find_format, write_report
+        from specnet.reports.redaction import redacted
         from specnet.spec.root import Format
 
-        written = tomllib.loads(self.findings.spec).get("report", {}).get("formats", [])
+        spec = tomllib.loads(self.file(layout.SPEC).read_text(encoding="utf-8"))
+        written = spec.get("report", {}).get("formats", [])
         tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]
         wanted = Format.model_validate({**next(iter(tables), {}), **options, "type": format})
-        return write_report(
-            find_format(wanted, ("report", "formats"), observer.warn), self.findings, self._folder
-        )
+        found = find_format(wanted, ("report", "formats"), observer.warn)
+        return write_report(found, redacted(self.findings, self.manifest.plan), self._folder)
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"

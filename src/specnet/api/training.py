@@ -28,7 +28,7 @@ from specnet.records.report import Report, Search
 from specnet.runs import folders, layout
 from specnet.runs.manifest import Manifest, finish, read_manifest
 from specnet.runs.start import Start
-from specnet.spec.loading import Overrides, SpecLike, load_spec
+from specnet.spec.loading import Overrides, SpecLike, load_spec, to_toml
 from specnet.spec.tree import settings
 
 _SCORED_TRAINING_ROWS = 200_000
@@ -127,7 +127,7 @@ def train_into(
         save_model(model, folder)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(front, model, judge, predictions, metrics, provenance, search)
-    write_whole(folder / layout.SPEC, report.spec)
+    write_whole(folder / layout.SPEC, to_toml(front.loaded.shareable_tree))
     write_whole(folder / layout.FINDINGS, report.model_dump_json())
     # The HTML page is part of a finished run. Other formats come after, so none can cost it.
     written = _write_reports(front, report, folder, observer, own=True)

@@ -31,6 +31,7 @@ class Reports(Section):
     formats: list[Annotated[Format, _BareName]] = Field(
         default_factory=lambda: [Format(type="html")], description='["html"] when left out.'
     )
+    rows: bool = Field(False, description="Show raw rows, ids, text and folders in reports.")
 
 
 class Lint(Section):

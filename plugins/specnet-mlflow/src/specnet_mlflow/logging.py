@@ -18,15 +18,18 @@ def log_run(report: specnet.Report, folder: Path, experiment: str, tracking_uri:
     """The run's page on a tracking server, or else its `runs:/` URI."""
     client = MlflowClient(tracking_uri)
     found = client.get_experiment_by_name(experiment)
+    if found and found.lifecycle_stage == "deleted":
+        raise ValueError(
+            f'the experiment "{experiment}" is deleted; restore it in MLflow, or name another'
+        )
     experiment_id = found.experiment_id if found else client.create_experiment(experiment)
     tags = {"specnet.data_hash": report.provenance.data_hash}
     run_id = client.create_run(experiment_id, tags=tags, run_name=report.name).info.run_id
     status = "FAILED"
     try:
         client.log_batch(run_id, metrics=list(_metrics(report)), params=_params(report))
-        for path in sorted(folder.iterdir()):
-            if path.is_file() and not path.name.startswith("."):
-                client.log_artifact(run_id, str(path))
+        for path in _artifacts(report, folder):
+            client.log_artifact(run_id, str(path))
         status = "FINISHED"
     finally:
         client.set_terminated(run_id, status)
@@ -35,6 +38,19 @@ def log_run(report: specnet.Report, folder: Path, experiment: str, tracking_uri:
         return f"runs:/{run_id}"
     host = server.netloc.rpartition("@")[2]
     return f"{server.scheme}://{host}{server.path.rstrip('/')}/#/experiments/{experiment_id}/runs/{run_id}"
+
+
+def _artifacts(report: specnet.Report, folder: Path) -> list[Path]:
+    """Every file of the run or, unless the spec allows raw rows, only those that hold none."""
+    files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    if report.shows_rows:
+        return files
+    safe = {"history.csv", "model.keras", "model.onnx"}
+    if not any(column.is_private for column in report.columns):
+        safe.add("run.json")  # It lists every level.
+    if not specnet.load(folder).findings.shows_rows:
+        safe |= {"findings.json", "report.html", "report.json", "report.md"}
+    return [path for path in files if path.name in safe]
 
 
 def _params(report: specnet.Report) -> list[Param]:
