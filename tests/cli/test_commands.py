@@ -217,3 +217,10 @@ def test_init_then_train_works_on_six_rows():
     )
     invoke("init", "lemonade.csv", "-t", "판매량")
     assert np.isfinite(specnet.train("lemonade.toml").predict({"온도": 22})["판매량_pred"])
+
+
+def test_export_goes_by_the_extension_and_compare_takes_a_list(run):
+    refused = invoke("export", run.path, "-o", "m.txt")
+    assert (refused.exit_code, Path("m.txt").exists()) == (1, False)
+    assert run.export("m.keras").read_bytes() == run.file("model.keras").read_bytes()
+    assert specnet.compare([run, run.path]) == specnet.compare(run, run)

@@ -9,6 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 from helpers import (
+    ROOT,
     command_line,
     dense,
     houses,
@@ -217,7 +218,11 @@ def test_predicting_starts_no_telemetry_and_leaves_no_files(run, tmp_path):
     NEW.to_csv("new.csv", index=False)
     (home := tmp_path / "home").mkdir()
     command = command_line("predict", run.path, "new.csv", "-o", "out.xlsx")
-    subprocess.run(command, env={"HOME": str(home), "TMPDIR": str(home)}, check=True)
+    subprocess.run(
+        command,
+        env={"HOME": str(home), "TMPDIR": str(home), "PYTHONPATH": str(ROOT / "src")},
+        check=True,
+    )
     assert list(home.iterdir()) == []
 
 

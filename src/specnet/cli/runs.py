@@ -56,7 +56,9 @@ def _open(path: Path) -> "Run":
 @click.option(
     "--interval", type=_SHARE, help="Add bounds that cover this share of rows, such as 0.9."
 )
-@click.option("--strict", is_flag=True, help="Refuse unseen levels, new gaps and far-out values.")
+@click.option(
+    "--strict", is_flag=True, help="Refuse what would get a notice, such as an unseen level."
+)
 @shell.json_option
 @shell.reading_options
 def predict(
@@ -182,9 +184,7 @@ def compare(runs: tuple[Path, ...], as_json: bool) -> None:
 @click.option("--output", "-o", required=True, type=shell.PATH, help="The file to write.")
 def export(run: Path, format: Literal["onnx", "keras"] | None, output: Path) -> None:
     """Write the model as one file, to use elsewhere."""
-    say(
-        str(_open(run).export(output, format or ("keras" if output.suffix == ".keras" else "onnx")))
-    )
+    say(str(_open(run).export(output, format)))
 
 
 @shell.command()

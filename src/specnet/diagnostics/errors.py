@@ -117,7 +117,8 @@ BAD_SEARCH = Rule(
 UNREADABLE = Rule(
     "D001",
     "unreadable-file",
-    "The file is missing, damaged, or not in the format or text encoding that it seems to be.",
+    "The file is missing, damaged, not in the format or text encoding that it seems to be, or "
+    "changed while it was read.",
 )
 RAGGED_ROW = Rule(
     "D002",
@@ -154,8 +155,10 @@ BAD_DOWNLOAD = Rule(
 UNFAMILIAR_ROWS = Rule(
     "D008",
     "unfamiliar-rows",
-    "Under `--strict`, rows to predict may not hold unseen levels, new gaps or values far outside "
-    "the training range. Values so large that the network overflows are always refused.",
+    "Under `--strict`, rows to predict may not hold unseen or respelt levels, new gaps or values "
+    "far outside the training range; and their file may not have a row of units or totals, or "
+    "columns known only by position. Values so large that the network overflows are always "
+    "refused.",
 )
 
 DIVERGED = Rule(

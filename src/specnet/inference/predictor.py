@@ -15,6 +15,7 @@ from specnet.evaluation.metrics import score
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.outcome import Calibration, Scores
 from specnet.records.plan import Plan, Target
+from specnet.resources import cores
 
 # Otherwise it stores a device id, and reports its use to Microsoft.
 with variables(ORT_DISABLE_TELEMETRY="1"):
@@ -49,6 +50,7 @@ class Predictor:
         self._width = plan.network.output_width
         settings = onnxruntime.SessionOptions()
         settings.log_severity_level = _ERRORS_ONLY
+        settings.intra_op_num_threads = cores()
         # Idle threads that spin would take a core from reading and writing.
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(model, settings, ["CPUExecutionProvider"])

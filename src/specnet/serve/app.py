@@ -45,7 +45,9 @@ class Question(BaseModel):
     interval: float | None = Field(
         None, gt=0, lt=1, description="For a number target, such as 0.9."
     )
-    strict: bool = Field(False, description="Refuse unseen levels, new gaps and far-out values.")
+    strict: bool = Field(
+        False, description="Refuse what would get a notice, such as an unseen level."
+    )
 
 
 def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:

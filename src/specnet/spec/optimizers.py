@@ -27,7 +27,7 @@ class KerasOptimizer(Choice):
     clipnorm: Positive | None = Field(None, description="Caps each gradient's norm.")
     clipvalue: Positive | None = Field(None, description="Caps each gradient's values.")
     global_clipnorm: Positive | None = Field(None, description="Caps all gradients' joint norm.")
-    use_ema: bool = Field(False, description="End with a moving average of the weights.")
+    use_ema: bool = Field(False, description="Validate and keep a moving average of the weights.")
     ema_momentum: Fraction = Field(0.99, description="Of that moving average.")
 
     @model_validator(mode="after")
