@@ -28,10 +28,10 @@ SLOW = ["realmlp", "ludwig"]
 def fit_specnet(preset, frame, target, kind, is_test):
     """Gives predictions, the seconds from table to predictor, and 90% intervals for a number."""
     # Importing is not timed, for any model.
-    from specnet.api.front import compile_spec
-    from specnet.api.model import fit_model
-    from specnet.api.observer import Silent
-    from specnet.inference.predictor import Options
+    from specnet.observer import Silent
+    from specnet.pipeline.compilation import compile_spec
+    from specnet.pipeline.model import fit_model
+    from specnet.predict.predictor import Options
     from specnet.spec.loading import load_spec
     from specnet.training import loop
 

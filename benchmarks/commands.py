@@ -22,8 +22,8 @@ from common import (
     write_table,
 )
 
-from specnet.data.reader import open_table
-from specnet.data.typing import type_table
+from specnet.columns.typing import type_table
+from specnet.io.reader import open_table
 
 TRAIN_WINE = [SPECNET, "train", SPECS / "wine.toml"]
 

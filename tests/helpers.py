@@ -10,11 +10,11 @@ import pandas as pd
 from click.testing import CliRunner
 
 import specnet
-from specnet.api.front import compile_spec
-from specnet.api.observer import Silent
 from specnet.cli import specnet as command
-from specnet.data.reader import open_table
-from specnet.data.typing import type_table
+from specnet.columns.typing import type_table
+from specnet.io.reader import open_table
+from specnet.observer import Silent
+from specnet.pipeline.compilation import compile_spec
 from specnet.spec.data import Reading
 from specnet.spec.loading import load_spec, to_toml
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from specnet import SpecnetError, resources
-from specnet.data import memory
+from specnet.io import memory
 
 GB = 10**9
 

@@ -31,8 +31,8 @@ last = {"units": 2, "activation": "softmax"} if is_labels else {"units": 1}
 
 
 def specnet():
-    from specnet.api.front import compile_spec
-    from specnet.api.observer import Silent
+    from specnet.observer import Silent
+    from specnet.pipeline.compilation import compile_spec
     from specnet.spec.loading import load_spec
     from specnet.training.fit import fit
 

@@ -2,10 +2,10 @@
 
 import sys
 
-from specnet.api.front import compile_spec
-from specnet.api.model import fit_model
-from specnet.api.observer import Silent
 from specnet.cli.process import leave, own
+from specnet.observer import Silent
+from specnet.pipeline.compilation import compile_spec
+from specnet.pipeline.model import fit_model
 from specnet.spec.loading import load_spec
 
 own()

@@ -6,13 +6,13 @@ Importing it is instant. Each name below loads its module when it is first used.
 TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` need not load.
 if TYPE_CHECKING:
     from specnet.api.comparison import compare as compare
-    from specnet.api.front import plan as plan
-    from specnet.api.front import validate as validate
+    from specnet.api.initialising import init as init
     from specnet.api.inspection import inspect as inspect
+    from specnet.api.planning import plan as plan
     from specnet.api.run import Run as Run
     from specnet.api.run import load as load
-    from specnet.api.starter import init as init
     from specnet.api.training import train as train
+    from specnet.api.validation import validate as validate
     from specnet.diagnostics import DataError as DataError
     from specnet.diagnostics import Diagnostic as Diagnostic
     from specnet.diagnostics import PluginError as PluginError
@@ -38,10 +38,11 @@ __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "api.comparison": "compare",
-    "api.front": "plan validate",
+    "api.planning": "plan",
+    "api.validation": "validate",
     "api.inspection": "inspect",
     "api.run": "Run load",
-    "api.starter": "init",
+    "api.initialising": "init",
     "api.training": "train",
     "diagnostics": "DataError Diagnostic PluginError RunError SpecError SpecnetError "
     "SpecnetWarning TrainingError",

@@ -10,16 +10,16 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from specnet.api.front import compile_spec
-from specnet.api.model import fit_model
-from specnet.api.observer import Observer, Silent
 from specnet.compiler.targets import label_code
-from specnet.data.levels import level_of, text_of
-from specnet.data.names import Names
-from specnet.data.reader import open_table
 from specnet.diagnostics.wording import listed, quoted
-from specnet.inference.familiarity import Tally, notices_of
-from specnet.inference.scoring import Scorer
+from specnet.io.reader import open_table
+from specnet.observer import Observer, Silent
+from specnet.parsing.levels import level_of, text_of
+from specnet.parsing.names import Names
+from specnet.pipeline.compilation import compile_spec
+from specnet.pipeline.model import fit_model
+from specnet.predict.familiarity import Tally, notices_of
+from specnet.predict.scoring import Scorer
 from specnet.spec.loading import SpecLike, load_spec
 from specnet.spec.model import Preset
 
@@ -72,14 +72,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         """With `labels`, `y` holds positions in them."""
         frame = self._frame(X, reset=True)
         check_consistent_length(frame, y)
-        front = compile_spec(
+        compilation = compile_spec(
             load_spec(self._base(Names(list(frame.columns)), labels), self._settings(labels)),
             frame.assign(**{_TARGET: y}),
             Silent(),
         )
-        model = fit_model(front.compiled)
+        model = fit_model(compilation.compiled)
         self.scorer_ = Scorer(model.predictor)
-        self.history_, self.diagnostics_ = model.fitted.history, front.warnings
+        self.history_, self.diagnostics_ = model.fitted.history, compilation.warnings
         return self
 
     def _base(self, names: Names, labels: Sequence[str]) -> dict[str, Any]:

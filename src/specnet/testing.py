@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from specnet.api.observer import Silent
 from specnet.diagnostics import errors
 from specnet.hooks import Dataset
+from specnet.observer import Silent
 from specnet.plugins.loading import KINDS, installed
 from specnet.plugins.lookup import find_dataset, load_dataset
 from specnet.spec.data import Data

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import specnet
-from specnet.data.split import Splitter
+from specnet.compiler.prepare.splitter import Splitter
 
 RANDOM = np.random.default_rng(0)
 DAYS = pd.date_range("2021-01-01", periods=400).strftime("%Y-%m-%d")
@@ -46,7 +46,7 @@ STORES = noise(800).assign(
 def cuts_of(prepared):
     """Every pair of sides: the test rows, each member's fold, and cross-validation's."""
     parts = prepared.parts
-    folds = [*parts.folds, *prepared.division.outer_folds(parts.fitting, 3)]
+    folds = [*parts.folds, *prepared.splitting.outer_folds(parts.fitting, 3)]
     inner = [(parts.fitting[fold.train], parts.fitting[fold.validation]) for fold in folds]
     return [(parts.fitting, parts.test), *inner]
 

@@ -135,7 +135,7 @@ def test_the_output_error_says_what_to_write():
 
 
 def test_a_network_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("specnet.data.memory.available_bytes", lambda: 100_000_000)
+    monkeypatch.setattr("specnet.io.memory.available_bytes", lambda: 100_000_000)
     assert codes(price_spec(model=stack(dense(3000), dense(3000), dense(1)))) == ["S018"]
 
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import preprocessing
 
+from specnet.columns.readers import reader_for
 from specnet.encoding.features import Encoder
 from specnet.encoding.numbers import SCALERS
 from specnet.encoding.primitives import apply, inverse
-from specnet.inference.cells import reader_for
-from specnet.inference.columns import read_rows
+from specnet.predict.rows import read_rows
 
 SKEWED = np.random.default_rng(0).lognormal(size=200)
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 from specnet.evaluation import bootstrap
 from specnet.evaluation.calibration import _best_threshold, half_width
 from specnet.evaluation.losses import by_row
-from specnet.evaluation.metrics import METRICS, Judged
+from specnet.evaluation.metrics import METRICS, Predictions
 from specnet.records.outcome import Residuals
 from specnet.records.plan import Target
 from specnet.spec.losses import Loss
@@ -28,7 +28,7 @@ def target(classes):
 @given(seeds)
 def test_number_metrics_match_scikit_learn(seed):
     true, predicted = np.random.default_rng(seed).normal(5, 2, (2, 30))
-    assert Judged(target(0), true, predicted[:, None]).scores(
+    assert Predictions(target(0), true, predicted[:, None]).scores(
         ["rmse", "mse", "mae", "mape", "r2"]
     ) == pytest.approx(
         {
@@ -62,22 +62,24 @@ def test_category_metrics_match_scikit_learn_ties_included(seed, classes):
         "precision": metrics.precision_score(true, chosen, average=average, zero_division=0),
         "recall": metrics.recall_score(true, chosen, average=average),
     }
-    assert Judged(target(classes), true.astype(float), probabilities).scores(
+    assert Predictions(target(classes), true.astype(float), probabilities).scores(
         expected
     ) == pytest.approx(expected)
     assert len(expected) + 5 == len(METRICS)
 
 
 def test_an_undefined_score_is_null():
-    assert Judged(target(0), np.ones(3), np.zeros((3, 1))).scores(["r2"]) == {"r2": None}
-    assert Judged(target(2), np.zeros(2), np.array([[0.9, 0.1]] * 2)).scores(["auc", "f1"]) == {
+    assert Predictions(target(0), np.ones(3), np.zeros((3, 1))).scores(["r2"]) == {"r2": None}
+    assert Predictions(target(2), np.zeros(2), np.array([[0.9, 0.1]] * 2)).scores(
+        ["auc", "f1"]
+    ) == {
         "auc": None,
         "f1": None,
     }
 
 
 def test_an_unseen_label_is_always_wrong():
-    assert Judged(target(2), np.array([-1.0, 1]), np.array([[0.1, 0.9]] * 2)).scores(
+    assert Predictions(target(2), np.array([-1.0, 1]), np.array([[0.1, 0.9]] * 2)).scores(
         ["accuracy"]
     ) == {"accuracy": 0.5}
 

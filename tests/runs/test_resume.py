@@ -7,7 +7,7 @@ import pytest
 from helpers import command_line, dense, houses, price_spec, saved, stack, weights_of
 
 import specnet
-from specnet.api.observer import Observer
+from specnet.observer import Observer
 
 NOISY = stack(dense(8, "relu"), "batch_normalization", {"type": "dropout", "rate": 0.2}, dense(1))
 CALLBACKS = [

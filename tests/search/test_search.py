@@ -17,11 +17,11 @@ import scipy.stats
 from helpers import dense, houses, invoke, invoke_json, price_spec, saved, stack, weights_of
 
 import specnet
-from specnet.api.front import compile_spec
-from specnet.api.observer import Observer, Silent
-from specnet.api.processes import process_pool
-from specnet.api.watching import saves
-from specnet.search.trials import Attempt, run_trial
+from specnet.cli.watching import saves
+from specnet.observer import Observer, Silent
+from specnet.pipeline.compilation import compile_spec
+from specnet.processes.pool import process_pool
+from specnet.search.trials import TrialRequest, run_trial
 from specnet.search.workers import open_workers
 from specnet.spec.loading import load_spec
 
@@ -115,11 +115,11 @@ def test_an_interrupted_search_goes_on_as_if_unbroken():
 
 
 def test_an_interrupt_stops_a_trial_that_is_still_training():
-    front = compile_spec(load_spec(price_spec()), houses(), Silent())
+    compilation = compile_spec(load_spec(price_spec()), houses(), Silent())
     threads = set(threading.enumerate())
-    with pytest.raises(KeyboardInterrupt), open_workers(run_trial, front, 1, None) as workers:
-        workers.start(0, Attempt({"train.epochs": 1}, []))
-        workers.start(1, Attempt({"train.epochs": 1_000_000}, []))
+    with pytest.raises(KeyboardInterrupt), open_workers(run_trial, compilation, 1, None) as workers:
+        workers.start(0, TrialRequest({"train.epochs": 1}, []))
+        workers.start(1, TrialRequest({"train.epochs": 1_000_000}, []))
         workers.next_result()
         raise KeyboardInterrupt
     assert set(threading.enumerate()) <= threads
@@ -202,7 +202,7 @@ def test_a_lost_scheduler_is_named_as_the_cause(cluster):
 
 
 def test_more_jobs_than_memory_holds_are_refused(monkeypatch):
-    monkeypatch.setattr("specnet.data.memory.available_bytes", lambda: 2 * 10**9)
+    monkeypatch.setattr("specnet.io.memory.available_bytes", lambda: 2 * 10**9)
     with pytest.raises(specnet.SpecnetError, match="5 jobs, each with its own TensorFlow"):
         specnet.cross_validate(price_spec(), houses(), jobs=5)
 

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import logit, softmax
 from sklearn.metrics import log_loss
 
-from specnet.compiler import presets
+from specnet.compiler.auto import presets
 from specnet.training.backend import keras, tf
 from specnet.training.examples import encode_examples
 from specnet.training.fit import fit

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from specnet.api.model import place_column
 from specnet.api.run import PathLike, Run, load
-from specnet.data.values import LevelCodes
+from specnet.columns.values import LevelCodes
 from specnet.diagnostics import errors
 from specnet.evaluation import bootstrap
-from specnet.evaluation.metrics import Judged
+from specnet.evaluation.metrics import Predictions
+from specnet.pipeline.model import place_column
 from specnet.records.arrays import Floats, thinned
 from specnet.records.outcome import Scores
 from specnet.records.report import Outcome
@@ -98,7 +98,7 @@ def _difference(pair: Sequence[Run], name: str) -> Difference:
     )
 
 
-def _test_rows(run: Run, name: str) -> tuple[Judged, Floats | None]:
+def _test_rows(run: Run, name: str) -> tuple[Predictions, Floats | None]:
     """One target's stored predictions and, for a group split, each row's group."""
     plan = run.manifest.plan
     target = plan.target(name)
@@ -116,5 +116,7 @@ def _test_rows(run: Run, name: str) -> tuple[Judged, Floats | None]:
     table = table.take(thinned(np.arange(len(table)), _MOST_ROWS))
     cells = table[name].combine_chunks()
     truth = LevelCodes(target.levels).codes(cells, ".") if target.levels else cells.to_numpy()
-    judged = Judged(target, truth, np.column_stack([table[column] for column in estimated]))
-    return judged, table[grouping[0]].to_numpy() if grouping else None
+    predictions = Predictions(
+        target, truth, np.column_stack([table[column] for column in estimated])
+    )
+    return predictions, table[grouping[0]].to_numpy() if grouping else None

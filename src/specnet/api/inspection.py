@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass, replace
 from typing import Any
 
-from specnet.api.front import open_source
-from specnet.compiler.columns import load_table
+from specnet.columns.profile import shown, summarise
+from specnet.columns.table import Table
+from specnet.columns.typing import type_table
+from specnet.compiler.prepare.columns import load_table
 from specnet.compiler.static import source_problems
-from specnet.data.profile import shown, summarise
-from specnet.data.reader import TableLike, open_table
-from specnet.data.table import Table
-from specnet.data.typing import type_table
 from specnet.diagnostics import Diagnostic, Problems
+from specnet.io.reader import TableLike, open_table
+from specnet.pipeline.compilation import open_source
 from specnet.records.report import ColumnSummary
 from specnet.spec.data import Reading
 from specnet.spec.loading import Overrides, load_spec

@@ -13,18 +13,18 @@ import numpy as np
 import pyarrow as pa
 from pydantic import ValidationError
 
-from specnet.api.observer import Observer
-from specnet.data.formats.expected import Expected
-from specnet.data.levels import level_of, text_of
-from specnet.data.reader import TableLike, open_like
-from specnet.data.table import Cells
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import quoted
 from specnet.files import replacing, write_whole
-from specnet.inference import writers
-from specnet.inference.familiarity import Tally, notices_of
-from specnet.inference.predictor import USUAL, Options, Predictor
-from specnet.inference.scoring import Scorer
+from specnet.io import writers
+from specnet.io.cells import Cells
+from specnet.io.formats.expected import Expected
+from specnet.io.reader import TableLike, open_like
+from specnet.observer import Observer
+from specnet.parsing.levels import level_of, text_of
+from specnet.predict.familiarity import Tally, notices_of
+from specnet.predict.predictor import USUAL, Options, Predictor
+from specnet.predict.scoring import Scorer
 from specnet.records.arrays import Matrix
 from specnet.records.outcome import Epoch, Metrics, Scores
 from specnet.runs import folders, layout
@@ -238,7 +238,7 @@ class Run:
             with replacing(path) as temporary:
                 shutil.copyfile(self.file(layout.KERAS_MODEL), temporary)
         elif format == "onnx":
-            from specnet.inference.export import export_onnx
+            from specnet.onnx.export import export_onnx
 
             write_whole(path, export_onnx(self.scorer.predictor))
         else:

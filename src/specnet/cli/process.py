@@ -67,8 +67,8 @@ def forgo_pandas() -> None:
 @contextmanager
 def spare_core() -> "Iterator[Executor | None]":
     """A process for the report's baselines, which works while this one loads TensorFlow."""
-    from specnet.api.processes import process_pool
-    from specnet.data.memory import TENSORFLOW_BYTES, available_bytes
+    from specnet.io.memory import TENSORFLOW_BYTES, available_bytes
+    from specnet.processes.pool import process_pool
 
     if not _is_owned or cores() == 1 or available_bytes() < 2 * TENSORFLOW_BYTES:
         yield None

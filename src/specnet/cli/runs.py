@@ -77,7 +77,7 @@ def predict(
     if (data is None) == (not cells):
         raise click.UsageError("give either DATA or --row")
     process.forgo_pandas()
-    from specnet.inference.predictor import Options
+    from specnet.predict.predictor import Options
 
     opened, options = _open(run), Options(threshold, interval, strict)
     table: Any = data or _row(cells, [feature.name for feature in opened.manifest.plan.features])
@@ -87,7 +87,7 @@ def predict(
         if as_json:
             show_json({"output": output})
     else:
-        from specnet.inference.writers import write_csv, write_json
+        from specnet.io.writers import write_csv, write_json
 
         # A bar would be drawn through the rows.
         TERMINAL.shows_progress = not sys.stdout.isatty()

@@ -40,7 +40,7 @@ def init(
     data: Path, targets: tuple[str, ...], output: Path | None, model: str, reading: "Reading | None"
 ) -> None:
     """Write a short spec for a table, ready to train."""
-    from specnet.api.starter import init
+    from specnet.api.initialising import init
 
     path = init(
         data, list(targets), output, written_out=model != "auto", reading=reading, observer=TERMINAL
@@ -91,7 +91,7 @@ def validate(
     as_json: bool,
 ) -> None:
     """Report every problem in specs, or folders of them (by default, specs/)."""
-    from specnet.api.front import validate
+    from specnet.api.validation import validate
 
     files = [
         file
@@ -126,12 +126,12 @@ def validate(
 @shell.json_option
 def plan(spec: Path, overrides: tuple[str, ...], as_json: bool) -> None:
     """Show what would be trained: columns, encodings, layers and parameters."""
-    from specnet.api.describe import describe_plan
-    from specnet.api.front import compile_spec
+    from specnet.findings.description import describe_plan
+    from specnet.pipeline.compilation import compile_spec
     from specnet.spec.loading import load_spec
 
-    front = compile_spec(load_spec(spec, overrides), None, TERMINAL)
-    (show_json if as_json else views.show_plan)(describe_plan(front.compiled.plan))
+    compilation = compile_spec(load_spec(spec, overrides), None, TERMINAL)
+    (show_json if as_json else views.show_plan)(describe_plan(compilation.compiled.plan))
 
 
 COMMANDS = [init, inspect, validate, plan]

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from specnet.api.observer import Observer
 from specnet.diagnostics import Diagnostic, render
 from specnet.diagnostics.wording import figure, printable, shortened
+from specnet.observer import Observer
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -176,7 +176,7 @@ def tune(
 
 
 def _summary(run: "Run", start: float) -> dict[str, Any]:
-    from specnet.api.describe import describe_plan
+    from specnet.findings.description import describe_plan
 
     training, findings = run.manifest.training, run.findings
     return describe_plan(run.manifest.plan) | {
@@ -213,7 +213,7 @@ def _watch(
     spec: Path, overrides: tuple[str, ...], parent: Path | None, background: "Executor | None"
 ) -> None:
     from specnet.api.training import train
-    from specnet.api.watching import saves
+    from specnet.cli.watching import saves
     from specnet.runs.folders import new_folder
 
     observer = _Movement()

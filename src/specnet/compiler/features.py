@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from specnet.compiler.columns import gap_markers
-from specnet.compiler.entries import Entry
-from specnet.compiler.prepare import Prepared
-from specnet.compiler.rows import gap_rule, value_in
+from specnet.columns.table import Column
+from specnet.columns.values import LevelCodes
+from specnet.compiler.prepare.columns import gap_markers
+from specnet.compiler.prepare.entries import Entry
+from specnet.compiler.prepare.prepared import Prepared
+from specnet.compiler.prepare.rows import gap_rule, value_in
 from specnet.compiler.targets import label_code
-from specnet.data.levels import in_order, level_of, text_of
-from specnet.data.table import Column
-from specnet.data.values import LevelCodes
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.encoding import categories
-from specnet.encoding.chosen import Chosen
+from specnet.encoding.automatic import AutoEncoding
 from specnet.encoding.numbers import Chains, fit_number
 from specnet.encoding.primitives import step
+from specnet.parsing.levels import in_order, level_of, text_of
 from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import ColumnPlan, Feature, Slot
 from specnet.spec import columns as choices
@@ -33,7 +33,7 @@ _USUAL_ENCODINGS = {
 
 
 @dataclass(frozen=True)
-class Use:
+class FeatureInput:
     """A feature on its way into one input, with the encoding that it has there."""
 
     input: str
@@ -62,13 +62,13 @@ def written_encoding(prepared: Prepared, column: Column) -> tuple[ColumnChoice |
     return next(suited, (None, entry.key()))
 
 
-def usual_use(prepared: Prepared, column: Column, input: str) -> Use:
+def default_input(prepared: Prepared, column: Column, input: str) -> FeatureInput:
     encoding, key = written_encoding(prepared, column)
-    return Use(input, encoding or _USUAL_ENCODINGS[column.type](), key)
+    return FeatureInput(input, encoding or _USUAL_ENCODINGS[column.type](), key)
 
 
 def fit_feature(
-    prepared: Prepared, column: Column, uses: Sequence[Use]
+    prepared: Prepared, column: Column, feature_inputs: Sequence[FeatureInput]
 ) -> tuple[Feature, list[Encoded]]:
     entry = prepared.entries[column.name]
     rule, values = gap_rule(prepared.spec, entry, column), column.values[prepared.parts.train]
@@ -76,15 +76,19 @@ def fit_feature(
     feature = Feature(
         name=column.name,
         type=column.type,
-        encoding=", ".join(dict.fromkeys(use.encoding.type for use in uses)),
+        encoding=", ".join(
+            dict.fromkeys(feature_input.encoding.type for feature_input in feature_inputs)
+        ),
         format=column.format,
         missing_values=gap_markers(prepared.spec, entry),
         missing=rule.type,
         had_gaps=bool(gaps.any()),
     )
     if column.type == "category":
-        levels = _levels(column, values[~gaps], int(gaps.sum()), rule, uses)
-        encoded = [_encode_category(column, levels, use) for use in uses]
+        levels = _levels(column, values[~gaps], int(gaps.sum()), rule, feature_inputs)
+        encoded = [
+            _encode_category(column, levels, feature_input) for feature_input in feature_inputs
+        ]
         return feature.model_copy(update={"levels": levels.names}), encoded
     observed = values[~gaps] if feature.had_gaps else values
     low, typical, high = np.quantile(observed, [0, 0.5, 1]).tolist() if observed.size else (0, 0, 0)
@@ -92,17 +96,23 @@ def fit_feature(
     values[gaps] = filler
     flag: Chains = {" (gap)": (step("is_gap"),)} if feature.had_gaps and observed.size else {}
     encoded = []
-    for use in uses:
-        encoding = use.encoding
+    for feature_input in feature_inputs:
+        encoding = feature_input.encoding
         chains, rows = (
             encoding.fit(values)
-            if isinstance(encoding, Chosen)
+            if isinstance(encoding, AutoEncoding)
             else (fit_number(encoding, values), 0)
         )
         filled = {label: (step("fill", filler), *steps) for label, steps in chains.items()}
         # `auto` shows a number in several ways, and its gaps only once.
-        filled |= flag if use is uses[0] or not isinstance(encoding, Chosen) else {}
-        encoded.append(Encoded(use.input, _slots(column.name, filled), (rows, 1) if rows else None))
+        filled |= (
+            flag
+            if feature_input is feature_inputs[0] or not isinstance(encoding, AutoEncoding)
+            else {}
+        )
+        encoded.append(
+            Encoded(feature_input.input, _slots(column.name, filled), (rows, 1) if rows else None)
+        )
     extent = {"low": float(low), "typical": float(typical), "high": float(high)}
     return feature.model_copy(update=extent), encoded
 
@@ -130,12 +140,16 @@ def _filler(
 
 
 def _levels(
-    column: Column, codes: Floats, gaps: int, rule: ColumnChoice, uses: Sequence[Use]
+    column: Column,
+    codes: Floats,
+    gaps: int,
+    rule: ColumnChoice,
+    feature_inputs: Sequence[FeatureInput],
 ) -> categories.Levels:
     found = np.bincount(codes.astype(np.intp), minlength=len(column.levels)).tolist()
     counts = {level: count for level, count in zip(column.levels, found, strict=True) if count}
-    for use in uses:
-        counts = dict.fromkeys(_order(column, use) or [], 0) | counts
+    for feature_input in feature_inputs:
+        counts = dict.fromkeys(_order(column, feature_input) or [], 0) | counts
     ordered = in_order(counts)
     ranks = np.argsort([-counts[level] for level in ordered], kind="stable").astype(np.intp)
     names = tuple(ordered[rank] for rank in ranks)
@@ -143,37 +157,41 @@ def _levels(
     return categories.Levels(names, by_code, ranks, gaps, isinstance(rule, choices.OwnLevel))
 
 
-def _order(column: Column, use: Use) -> list[str] | None:
+def _order(column: Column, feature_input: FeatureInput) -> list[str] | None:
     """A number in the spec stands for its level however many zeros the table gives that."""
 
     def spelt(written: Any) -> str:
         code = label_code(column.levels, written) if type(written) is float else None
         return level_of(text_of(written)) if code is None else column.levels[code]
 
-    return list(map(spelt, getattr(use.encoding, "order", None) or [])) or None
+    return list(map(spelt, getattr(feature_input.encoding, "order", None) or [])) or None
 
 
-def _encode_category(column: Column, levels: categories.Levels, use: Use) -> Encoded:
-    name, encoding = column.name, use.encoding
+def _encode_category(
+    column: Column, levels: categories.Levels, feature_input: FeatureInput
+) -> Encoded:
+    name, encoding = column.name, feature_input.encoding
     if isinstance(encoding, choices.OneHot):
-        return Encoded(use.input, _slots(name, categories.fit_one_hot(encoding, levels)))
+        return Encoded(feature_input.input, _slots(name, categories.fit_one_hot(encoding, levels)))
     if isinstance(encoding, choices.Embedded):
         steps, rows = categories.fit_embedding(encoding, levels)
         # Every step updates the whole table, so a very tall one is kept narrow.
         size = encoding.size or min(round(1.6 * rows**0.56), 32, max(4, 2**19 // rows))
-        return Encoded(use.input, _slots(name, {"": steps}), (rows, size))
+        return Encoded(feature_input.input, _slots(name, {"": steps}), (rows, size))
     assert isinstance(encoding, choices.Ordinal)
-    order = _order(column, use)
+    order = _order(column, feature_input)
     if order and len(set(order)) < len(order):
         message = "`order` lists a level twice"
-        raise errors.BAD_VALUE.error(message, "list each level once", (*use.key, "order"))
+        raise errors.BAD_VALUE.error(message, "list each level once", (*feature_input.key, "order"))
     if order and (absent := sorted(set(levels.names) - set(order))):
         raise errors.BAD_VALUE.error(
             f"`order` leaves out {listed(absent)}, which {quoted(name)} holds",
             "list every level, lowest first",
-            (*use.key, "order"),
+            (*feature_input.key, "order"),
         )
-    return Encoded(use.input, _slots(name, categories.fit_ordinal(encoding, levels, order)))
+    return Encoded(
+        feature_input.input, _slots(name, categories.fit_ordinal(encoding, levels, order))
+    )
 
 
 def _slots(name: str, chains: Chains) -> list[Slot]:

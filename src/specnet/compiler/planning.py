@@ -4,18 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from specnet.compiler.auto import AutoFrontEnd
-from specnet.compiler.features import Encoded, Use, column_values, feature_values, fit_feature
+from specnet.compiler.auto.network import AutoBuilder
+from specnet.compiler.features import (
+    Encoded,
+    FeatureInput,
+    column_values,
+    feature_values,
+    fit_feature,
+)
 from specnet.compiler.monitors import Score
-from specnet.compiler.outputs import Tie, unsuited_metrics
-from specnet.compiler.prepare import Prepared
+from specnet.compiler.network.outputs import OutputRequest, unsuited_metrics
+from specnet.compiler.network.units import rescaled
+from specnet.compiler.network.written import WrittenBuilder
+from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.targets import fit_target, weighted
-from specnet.compiler.units import rescaled
-from specnet.compiler.written import WrittenFrontEnd
-from specnet.data.memory import require_memory_to_train
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
+from specnet.io.memory import require_memory_to_train
 from specnet.records.arrays import Floats, Fold, Rows
 from specnet.records.plan import (
     UNSEEN,
@@ -88,14 +94,12 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
-    front = (
-        AutoFrontEnd(prepared, model)
-        if isinstance(model, Auto)
-        else WrittenFrontEnd(prepared, model)
+    builder = (
+        AutoBuilder(prepared, model) if isinstance(model, Auto) else WrittenBuilder(prepared, model)
     )
-    ties = front.ties()
-    targets = _fit_targets(prepared, ties, watched)
-    features, encoded = _fit_features(prepared, front.uses())
+    requests = builder.requests()
+    targets = _fit_targets(prepared, requests, watched)
+    features, encoded = _fit_features(prepared, builder.feature_inputs())
     schedule = Schedule(
         optimizer=spec.train.optimizer,
         epochs=spec.train.epochs,
@@ -114,36 +118,38 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
         weight=next(iter(prepared.named("weight")), None),
         reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
         replaced_header=prepared.table.replaced_header,
-        network=rescaled(front.network(features, encoded, ties, targets), prepared),
-        schedule=front.schedule(schedule),
+        network=rescaled(builder.network(features, encoded, requests, targets), prepared),
+        schedule=builder.schedule(schedule),
         members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),
-        split_method=prepared.division.method,
-        split_reason=prepared.division.reason,
-        is_grouped=prepared.division.is_grouped,
+        split_method=prepared.splitting.method,
+        split_reason=prepared.splitting.reason,
+        is_grouped=prepared.splitting.is_grouped,
         rows=_row_counts(prepared),
         left_out=prepared.left_out,
     )
 
 
-def _fit_targets(prepared: Prepared, ties: list[Tie], watched: list[Score]) -> dict[str, Target]:
+def _fit_targets(
+    prepared: Prepared, requests: list[OutputRequest], watched: list[Score]
+) -> dict[str, Target]:
     problems, targets = Problems(), {}
-    for tie in ties:
-        for name in tie.targets:
+    for request in requests:
+        for name in request.targets:
             monitored = [score.metric for score in watched if score.target == name]
-            wanted = [*prepared.spec.train.metrics, *tie.metrics, *monitored]
+            wanted = [*prepared.spec.train.metrics, *request.metrics, *monitored]
             with problems.gathering():
-                targets[name] = fit_target(prepared, prepared.table[name], tie.loss, wanted)
+                targets[name] = fit_target(prepared, prepared.table[name], request.loss, wanted)
     problems.raise_any()
     return targets
 
 
 def _fit_features(
-    prepared: Prepared, uses: dict[str, list[Use]]
+    prepared: Prepared, feature_inputs: dict[str, list[FeatureInput]]
 ) -> tuple[tuple[Feature, ...], list[Encoded]]:
     problems, features, encoded = Problems(), {}, []
-    for name, its_uses in uses.items():
+    for name, its_inputs in feature_inputs.items():
         with problems.gathering():
-            features[name], its_encoded = fit_feature(prepared, prepared.table[name], its_uses)
+            features[name], its_encoded = fit_feature(prepared, prepared.table[name], its_inputs)
             encoded += its_encoded
     problems.raise_any()
     return tuple(features[name] for name in prepared.named("feature")), encoded

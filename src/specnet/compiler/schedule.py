@@ -6,7 +6,7 @@ import numpy as np
 
 from specnet.compiler.features import column_values
 from specnet.compiler.monitors import VALIDATION, Score, find_score, names_a_metric
-from specnet.compiler.prepare import Prepared
+from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.targets import label_code
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import quoted, suggestion

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from specnet.compiler import wiring
-from specnet.compiler.entries import Entry
 from specnet.compiler.monitors import callback_conflicts
-from specnet.compiler.settings import unsuited_defaults, unsuited_settings
+from specnet.compiler.network import wiring
+from specnet.compiler.prepare.entries import Entry
+from specnet.compiler.prepare.settings import unsuited_defaults, unsuited_settings
 from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import joined, quoted
 from specnet.spec.data import SOURCE_KEYS, Data

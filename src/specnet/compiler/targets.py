@@ -1,15 +1,15 @@
 """Fitting each target: its labels or scaling, and the metrics that score it."""
 
-from specnet.compiler.columns import gap_markers
-from specnet.compiler.entries import Entry
+from specnet.columns.table import Column
+from specnet.columns.values import LevelCodes
 from specnet.compiler.monitors import score_name
-from specnet.compiler.prepare import Prepared, require_variety
-from specnet.data.levels import in_order, text_of
-from specnet.data.table import Column
-from specnet.data.values import LevelCodes
+from specnet.compiler.prepare.columns import gap_markers
+from specnet.compiler.prepare.entries import Entry
+from specnet.compiler.prepare.prepared import Prepared, require_variety
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted, suggestion
 from specnet.encoding.numbers import SCALERS
+from specnet.parsing.levels import in_order, text_of
 from specnet.records.plan import Target
 from specnet.spec import limits
 from specnet.spec.base import Cell

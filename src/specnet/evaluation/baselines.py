@@ -23,7 +23,7 @@ _SMALL_TABLE_ROWS, _SMALL_TABLE_CELLS, _FOLDS = 2_000, 500_000, 3
 
 
 @dataclass(frozen=True)
-class Task:
+class BaselineTask:
     """One target to learn. The matrices hold the rows of `truth`, and then the rows to predict."""
 
     numbers: Floats
@@ -72,7 +72,7 @@ class Estimate:
     handicap: str = ""
 
 
-def estimates(task: Task) -> dict[str, Estimate]:
+def estimates(task: BaselineTask) -> dict[str, Estimate]:
     from sklearn import dummy
     from threadpoolctl import threadpool_limits
 
@@ -89,7 +89,7 @@ def estimates(task: Task) -> dict[str, Estimate]:
         return found | {LINEAR: _linear(task), TREES: _trees(task)}
 
 
-def _linear(task: Task) -> Estimate:
+def _linear(task: BaselineTask) -> Estimate:
     from sklearn import linear_model
 
     inputs = _linear_inputs(task)
@@ -126,7 +126,7 @@ def _linear(task: Task) -> Estimate:
     return Estimate(task.estimate(task.fit(made(penalty), inputs), inputs), description)
 
 
-def _error(task: Task, estimate: Floats, rows: Rows) -> float:
+def _error(task: BaselineTask, estimate: Floats, rows: Rows) -> float:
     truth = task.truth[rows]
     if not task.classes:
         return float(np.mean((estimate[:, 0] - truth) ** 2))
@@ -135,7 +135,7 @@ def _error(task: Task, estimate: Floats, rows: Rows) -> float:
     )
 
 
-def _linear_inputs(task: Task) -> Any:
+def _linear_inputs(task: BaselineTask) -> Any:
     """Standardised numbers with flags for their gaps, and a flag for every level."""
     from scipy import sparse
     from sklearn import impute, preprocessing
@@ -168,7 +168,7 @@ def _without_wild_cells(numbers: Floats, learned: slice) -> Floats:
     return np.where((numbers < low - reach) | (numbers > high + reach), np.nan, numbers)
 
 
-def _trees(task: Task) -> Estimate:
+def _trees(task: BaselineTask) -> Estimate:
     from sklearn import ensemble
 
     inputs, is_category = _tree_inputs(task)
@@ -216,7 +216,7 @@ def _trees(task: Task) -> Estimate:
     )
 
 
-def _tree_inputs(task: Task) -> tuple[Floats, np.ndarray]:
+def _tree_inputs(task: BaselineTask) -> tuple[Floats, np.ndarray]:
     """Numbers as they are, few levels as categories, and many levels as their target means."""
     from sklearn import model_selection, preprocessing
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.evaluation.metrics import Judged
+from specnet.evaluation.metrics import Predictions
 from specnet.records.arrays import Floats
 from specnet.records.report import Outcome
 
@@ -14,7 +14,7 @@ _ENDS = (0.025, 0.975)
 _FEWEST_UNITS = 5
 
 
-def resampled_errors(models: Sequence[Judged], groups: Floats | None) -> Floats | None:
+def resampled_errors(models: Sequence[Predictions], groups: Floats | None) -> Floats | None:
     """Each model's RMSE or log loss on the same redrawn rows or groups."""
     means = resampled_means([model.row_errors for model in models], groups)
     return means if means is None or models[0].target.levels else np.sqrt(means)

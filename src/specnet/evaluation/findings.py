@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from specnet.data.profile import histogram
+from specnet.columns.profile import histogram
 from specnet.encoding.targets import Head
 from specnet.evaluation import calibration
-from specnet.evaluation.metrics import Judged, ranked_counts
+from specnet.evaluation.metrics import Predictions, ranked_counts
 from specnet.records.arrays import Floats, Rows, thinned
 from specnet.records.outcome import Residuals
 from specnet.records.report import CategoryFindings, ClassScores, Coverage, Curve, NumberFindings
@@ -18,15 +18,15 @@ _CONFUSION_LABELS = 30
 _INTERVAL_LEVELS = (0.8, 0.9, 0.95)
 
 
-def number_findings(judged: Judged, coverage: list[Coverage]) -> NumberFindings | None:
-    finite = np.flatnonzero(np.isfinite(judged.errors))
+def number_findings(predictions: Predictions, coverage: list[Coverage]) -> NumberFindings | None:
+    finite = np.flatnonzero(np.isfinite(predictions.errors))
     if not finite.size:
         return None
     sample = thinned(finite, _POINTS)
     return NumberFindings(
-        true=judged.truth[sample].tolist(),
-        predicted=judged.estimate[sample, 0].tolist(),
-        errors=histogram(judged.errors[finite], 30),
+        true=predictions.truth[sample].tolist(),
+        predicted=predictions.estimate[sample, 0].tolist(),
+        errors=histogram(predictions.errors[finite], 30),
         coverage=coverage,
     )
 
@@ -46,14 +46,16 @@ def interval_coverage(
     return found
 
 
-def category_findings(judged: Judged, trained: Rows) -> CategoryFindings:
+def category_findings(predictions: Predictions, trained: Rows) -> CategoryFindings:
     """`trained` counts each label in the training rows."""
-    target = judged.target
-    hits, chosen, true = (tally[:-1].tolist() for tally in judged.tallies)
+    target = predictions.target
+    hits, chosen, true = (tally[:-1].tolist() for tally in predictions.tallies)
     commonest = np.argsort(-np.array(true), kind="stable")
     curved = [target.positive] if target.is_binary else sorted(commonest[:_CURVES])
-    curves = [_curves(judged, code) for code in curved if 0 < true[code] < len(judged.truth)]
-    labels, confusion = _confusion(judged, np.sort(commonest[:_CONFUSION_LABELS]))
+    curves = [
+        _curves(predictions, code) for code in curved if 0 < true[code] < len(predictions.truth)
+    ]
+    labels, confusion = _confusion(predictions, np.sort(commonest[:_CONFUSION_LABELS]))
     return CategoryFindings(
         classes=[
             ClassScores(
@@ -70,18 +72,18 @@ def category_findings(judged: Judged, trained: Rows) -> CategoryFindings:
         confusion=confusion,
         roc=[roc for roc, _ in curves],
         precision_recall=[precision_recall for _, precision_recall in curves],
-        reliability=_reliability(judged),
+        reliability=_reliability(predictions),
         positive=target.levels[target.positive] if target.is_binary else None,
-        threshold=judged.threshold if target.is_binary else None,
+        threshold=predictions.threshold if target.is_binary else None,
     )
 
 
-def worst_rows(judged: Judged, most: int) -> Rows:
+def worst_rows(predictions: Predictions, most: int) -> Rows:
     """The largest errors or, for a category, the most confident mistakes."""
-    badness = judged.row_errors
-    if judged.target.levels:
-        confidence = judged.estimate[np.arange(len(judged.chosen)), judged.chosen]
-        badness = confidence * (judged.chosen != judged.codes)
+    badness = predictions.row_errors
+    if predictions.target.levels:
+        confidence = predictions.estimate[np.arange(len(predictions.chosen)), predictions.chosen]
+        badness = confidence * (predictions.chosen != predictions.codes)
     worst = np.argsort(-badness, kind="stable")[:most]
     return worst[badness[worst] > 0]
 
@@ -90,39 +92,41 @@ def _ratio(above: int, below: int) -> float | None:
     return above / below if below else None
 
 
-def _confusion(judged: Judged, shown: Rows) -> tuple[list[str], list[list[int]]]:
-    cells = np.full(len(judged.target.levels) + 1, len(shown))
+def _confusion(predictions: Predictions, shown: Rows) -> tuple[list[str], list[list[int]]]:
+    cells = np.full(len(predictions.target.levels) + 1, len(shown))
     cells[shown] = np.arange(len(shown))
     matrix = np.zeros((len(shown) + 1,) * 2, dtype=int)
-    np.add.at(matrix, (cells[judged.codes], cells[judged.chosen]), 1)
-    labels = [judged.target.levels[code] for code in shown]
+    np.add.at(matrix, (cells[predictions.codes], cells[predictions.chosen]), 1)
+    labels = [predictions.target.levels[code] for code in shown]
     if matrix[-1].any() or matrix[:, -1].any():
         return [*labels, OTHERS], matrix.tolist()
     return labels, matrix[:-1, :-1].tolist()
 
 
-def _curves(judged: Judged, code: int) -> tuple[Curve, Curve]:
-    _, true, false = ranked_counts(judged.codes == code, judged.estimate[:, code])
+def _curves(predictions: Predictions, code: int) -> tuple[Curve, Curve]:
+    _, true, false = ranked_counts(predictions.codes == code, predictions.estimate[:, code])
     recall, fallout = true / true[-1], false / false[-1]
     # Evenly spaced along the ROC curve, so that its corner keeps its detail.
     kept = np.unique(np.searchsorted(recall + fallout, np.linspace(0, 2, _CURVE_POINTS)))
-    label, precision = judged.target.levels[code], true / (true + false)
+    label, precision = predictions.target.levels[code], true / (true + false)
     return (
         _curve(label, np.append(0, fallout[kept]), np.append(0, recall[kept])),
         _curve(label, np.append(0, recall[kept]), np.append(precision[0], precision[kept])),
     )
 
 
-def _reliability(judged: Judged) -> Curve:
+def _reliability(predictions: Predictions) -> Curve:
     """How often a claim of each strength is right: of the positive label, or of the chosen one."""
-    target = judged.target
-    claimed = np.full(len(judged.codes), target.positive) if target.is_binary else judged.chosen
-    strength = np.nan_to_num(judged.estimate[np.arange(len(claimed)), claimed])
+    target = predictions.target
+    claimed = (
+        np.full(len(predictions.codes), target.positive) if target.is_binary else predictions.chosen
+    )
+    strength = np.nan_to_num(predictions.estimate[np.arange(len(claimed)), claimed])
     bins = np.minimum(strength * 10, 9).astype(int)
     counts = np.bincount(bins)
     used = counts >= min(5, counts.max())
     said, right = (
-        np.bincount(bins, x)[used] / counts[used] for x in (strength, claimed == judged.codes)
+        np.bincount(bins, x)[used] / counts[used] for x in (strength, claimed == predictions.codes)
     )
     return _curve("", said, right)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.data.table import Column
+from specnet.columns.table import Column
 from specnet.diagnostics.wording import listed
 from specnet.encoding.numbers import DAY
 from specnet.evaluation.baselines import Estimate

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from specnet.encoding.targets import Head, Truths
-from specnet.evaluation.metrics import Judged
+from specnet.evaluation.metrics import Predictions
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.plan import Plan
 from specnet.records.report import Importance
@@ -37,7 +37,7 @@ def importance(
         outputs, found = forward(rows), []
         for head in heads:
             truth = np.tile(truths[head.target.name], repeats)
-            found.append(Judged(head.target, truth, head.estimate(outputs)).error)
+            found.append(Predictions(head.target, truth, head.estimate(outputs)).error)
         return np.array(found)
 
     slots: dict[str, list[int]] = {}

@@ -18,7 +18,7 @@ from specnet.records.plan import Target
 
 
 @dataclass(frozen=True)
-class Judged:
+class Predictions:
     """One target's true values beside estimates: a column of numbers, or probabilities.
 
     A label that the model never saw has a negative code, and is always predicted wrongly.
@@ -29,8 +29,8 @@ class Judged:
     estimate: Floats
     threshold: float = 0.5
 
-    def at(self, rows: Rows | Mask) -> "Judged":
-        return Judged(self.target, self.truth[rows], self.estimate[rows], self.threshold)
+    def at(self, rows: Rows | Mask) -> "Predictions":
+        return Predictions(self.target, self.truth[rows], self.estimate[rows], self.threshold)
 
     @cached_property
     def errors(self) -> Floats:
@@ -76,7 +76,7 @@ def score(
 ) -> Scores:
     """Metrics from the network's outputs, which the loss needs."""
     with np.errstate(all="ignore"):
-        scores = Judged(head.target, truth, head.estimate(outputs), threshold).scores(names)
+        scores = Predictions(head.target, truth, head.estimate(outputs), threshold).scores(names)
         if "loss" not in names:
             return scores
         loss = row_losses(head, outputs, truth).mean()
@@ -96,43 +96,55 @@ def _area(is_positive: Mask, scores: Floats) -> float:
     return float(np.trapezoid(np.append(0, true), np.append(0, false)) / (true[-1] * false[-1]))
 
 
-def _auc(judged: Judged) -> float:
-    target = judged.target
-    codes = [target.positive] if target.is_binary else np.flatnonzero(judged.tallies[2][:-1])
-    areas = [_area(judged.codes == code, judged.estimate[:, code]) for code in codes]
+def _auc(predictions: Predictions) -> float:
+    target = predictions.target
+    codes = [target.positive] if target.is_binary else np.flatnonzero(predictions.tallies[2][:-1])
+    areas = [_area(predictions.codes == code, predictions.estimate[:, code]) for code in codes]
     return float(np.mean(areas)) if areas else math.nan
 
 
-def _by_label(ratio: Callable[[Rows, Rows, Rows], tuple[Rows, Rows]]) -> Callable[[Judged], float]:
+def _by_label(
+    ratio: Callable[[Rows, Rows, Rows], tuple[Rows, Rows]],
+) -> Callable[[Predictions], float]:
     """The positive label's ratio or, past two classes, the mean over the labels that occur."""
 
-    def metric(judged: Judged) -> float:
-        _, chosen, true = judged.tallies
-        above, below = ratio(*judged.tallies)
-        if judged.target.is_binary:
-            return float(above[judged.target.positive] / below[judged.target.positive])
+    def metric(predictions: Predictions) -> float:
+        _, chosen, true = predictions.tallies
+        above, below = ratio(*predictions.tallies)
+        if predictions.target.is_binary:
+            return float(above[predictions.target.positive] / below[predictions.target.positive])
         return float((above / np.maximum(below, 1))[chosen + true > 0].mean())
 
     return metric
 
 
-def _r2(judged: Judged) -> float:
-    return 1 - judged.row_errors.mean() / judged.truth.var() if np.ptp(judged.truth) else math.nan
+def _r2(predictions: Predictions) -> float:
+    return (
+        1 - predictions.row_errors.mean() / predictions.truth.var()
+        if np.ptp(predictions.truth)
+        else math.nan
+    )
 
 
-METRICS: dict[str, Callable[[Judged], float]] = {
-    "mse": lambda judged: judged.row_errors.mean(),
-    "rmse": lambda judged: math.sqrt(judged.errors @ judged.errors / len(judged.errors)),
-    "mae": lambda judged: np.abs(judged.errors).sum() / len(judged.errors),
-    "mape": lambda judged: 100 * np.abs(judged.errors / judged.truth).mean(),
+METRICS: dict[str, Callable[[Predictions], float]] = {
+    "mse": lambda predictions: predictions.row_errors.mean(),
+    "rmse": lambda predictions: math.sqrt(
+        predictions.errors @ predictions.errors / len(predictions.errors)
+    ),
+    "mae": lambda predictions: np.abs(predictions.errors).sum() / len(predictions.errors),
+    "mape": lambda predictions: 100 * np.abs(predictions.errors / predictions.truth).mean(),
     "r2": _r2,
-    "accuracy": lambda judged: np.count_nonzero(judged.chosen == judged.codes) / len(judged.codes),
-    "log_loss": lambda judged: judged.row_errors.mean(),
+    "accuracy": lambda predictions: (
+        np.count_nonzero(predictions.chosen == predictions.codes) / len(predictions.codes)
+    ),
+    "log_loss": lambda predictions: predictions.row_errors.mean(),
     "auc": _auc,
     "f1": _by_label(lambda hits, chosen, true: (2 * hits, chosen + true)),
     "precision": _by_label(lambda hits, chosen, _: (hits, chosen)),
     "recall": _by_label(lambda hits, _, true: (hits, true)),
-    "balanced_accuracy": lambda judged: float(np.nanmean(judged.tallies[0] / judged.tallies[2])),
+    "balanced_accuracy": lambda predictions: float(
+        np.nanmean(predictions.tallies[0] / predictions.tallies[2])
+    ),
 }
 
 

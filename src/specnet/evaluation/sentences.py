@@ -5,9 +5,9 @@ import numpy as np
 from specnet.diagnostics.wording import counted, figure, joined, quoted
 from specnet.evaluation.baselines import CONSTANT, LINEAR, TREES
 from specnet.evaluation.forecasts import LAST_SEASON, LAST_VALUE
-from specnet.evaluation.metrics import Judged
+from specnet.evaluation.metrics import Predictions
 from specnet.records.outcome import Scores
-from specnet.records.report import Baseline, Judging
+from specnet.records.report import Baseline, EvaluatedRows
 
 _CALLED = {
     CONSTANT: "a constant guess",
@@ -22,36 +22,39 @@ _DOMINANT_SHARE = 0.85
 
 
 def headline(
-    judged: Judged, judging: Judging, scores: Scores, span: tuple[float, float] | None
+    predictions: Predictions,
+    judging: EvaluatedRows,
+    scores: Scores,
+    span: tuple[float, float] | None,
 ) -> str:
-    name = quoted(judged.target.name)
+    name = quoted(predictions.target.name)
     rows = counted(judging.sampled_from or judging.rows, _PART_NAMES[judging.part])
     if judging.sampled_from:
         rows = f"a sample of {judging.rows:,} of the {rows}"
     spread = f" (95% interval {figure(span[0])} to {figure(span[1])})" if span else ""
     if (accuracy := scores.get("accuracy")) is not None:
-        result = _catches(judged) or f"gets {name} right {accuracy:.1%} of the time"
+        result = _catches(predictions) or f"gets {name} right {accuracy:.1%} of the time"
         result += f", with a log loss of {figure(scores['log_loss'])}"
     else:
         result = f"predicts {name} with an RMSE of {figure(scores['rmse'])}"
     return f"On {rows}, the network {result}{spread}.{_caution(judging)}"
 
 
-def _catches(judged: Judged) -> str:
+def _catches(predictions: Predictions) -> str:
     """Where one class dominates, how the network does at finding the others."""
-    hits, _, true = (tally[:-1] for tally in judged.tallies)
-    usual, levels = int(np.argmax(true)), judged.target.levels
-    if true[usual] < _DOMINANT_SHARE * len(judged.truth):
+    hits, _, true = (tally[:-1] for tally in predictions.tallies)
+    usual, levels = int(np.argmax(true)), predictions.target.levels
+    if true[usual] < _DOMINANT_SHARE * len(predictions.truth):
         return ""
     rare = quoted(levels[1 - usual]) if len(levels) == 2 else f"not {quoted(levels[usual])}"
     return (
-        f"catches {hits.sum() - hits[usual]:,} of the {len(judged.truth) - true[usual]:,} where "
-        f"{quoted(judged.target.name)} is {rare}, and raises "
+        f"catches {hits.sum() - hits[usual]:,} of the {len(predictions.truth) - true[usual]:,} "
+        f"where {quoted(predictions.target.name)} is {rare}, and raises "
         f"{counted(int(true[usual] - hits[usual]), 'false alarm')}"
     )
 
 
-def _caution(judging: Judging) -> str:
+def _caution(judging: EvaluatedRows) -> str:
     if judging.part == "train":
         why = " Every held-out row has a duplicate among them." if judging.twins else ""
         return f" It learned from these rows, so this says nothing about new ones.{why}"

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from specnet.columns.table import Column
 from specnet.compiler.features import written_encoding
 from specnet.compiler.targets import label_code
-from specnet.data.levels import loosely, text_of
-from specnet.data.table import Column
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, figure, listed, quoted, suggestion
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
+from specnet.parsing.levels import loosely, text_of
 from specnet.records.arrays import Floats
 from specnet.spec.columns import OneHot, Unchanged
 from specnet.spec.model import Auto

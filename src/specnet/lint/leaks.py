@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from specnet.data.table import Column
+from specnet.columns.table import Column
 from specnet.diagnostics.wording import listed, quoted
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample

@@ -10,7 +10,7 @@ from specnet.lint.rule import Checks, Finding
 from specnet.spec.root import Spec
 
 if TYPE_CHECKING:
-    from specnet.compiler.prepare import Prepared
+    from specnet.compiler.prepare.prepared import Prepared
     from specnet.lint.sample import Sample
 
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from specnet.compiler.prepare import Prepared
-from specnet.data.table import Column
+from specnet.columns.table import Column
+from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Key
 from specnet.records.arrays import Floats, Rows, thinned
 

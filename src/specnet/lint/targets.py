@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from specnet.data.numbers import is_gap, is_number
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
+from specnet.parsing.numbers import is_gap, is_number
 from specnet.spec.metrics import KERAS_NAMES
 from specnet.spec.train import Monitor
 

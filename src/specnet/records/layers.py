@@ -84,7 +84,7 @@ class Rescaling(KerasLayer):
 CompiledLayer = Embedding | EinsumDense | Projection | Cosine | Flatten | Rescaling
 
 
-class Pace(Section):
+class WeightRate(Section):
     """How one weight moves: by Adam's step, or by Muon's orthogonal one."""
 
     rule: Literal["adam", "muon"] = "adam"
@@ -92,11 +92,11 @@ class Pace(Section):
     decay: float = 0.0
 
 
-class Paced(Choice):
+class MuonAdam(Choice):
     """An optimiser with a pace for each weight, and a rate that rises and then falls."""
 
     type: Literal["paced"] = "paced"
     learning_rate: float
     steps: int
-    paces: list[Pace]
+    paces: list[WeightRate]
     """In the order of the network's trainable weights."""

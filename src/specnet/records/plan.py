@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from specnet.records import Record
-from specnet.records.layers import CompiledLayer, Paced
+from specnet.records.layers import CompiledLayer, MuonAdam
 from specnet.spec.base import ByType, Cell, ColumnType
 from specnet.spec.data import Reading
 from specnet.spec.layers import Shape, WrittenLayer
@@ -162,7 +162,7 @@ class Network(Record):
 
 
 class Schedule(Record):
-    optimizer: Annotated[AnyOptimizer | Paced, ByType()]
+    optimizer: Annotated[AnyOptimizer | MuonAdam, ByType()]
     epochs: int
     batch_size: int
     callbacks: tuple[Callback, ...]

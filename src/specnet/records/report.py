@@ -144,7 +144,7 @@ class Verdict(Record):
     formula: Formula | None
 
 
-class Judging(Record):
+class EvaluatedRows(Record):
     """The rows that verdicts rest on: test rows or, failing those, validation or training rows."""
 
     part: Part
@@ -197,7 +197,7 @@ class Report(Record):
     metrics: Metrics
     history: list[Epoch]
     training: Training
-    judging: Judging
+    judging: EvaluatedRows
     verdicts: list[Verdict]
     baselines: list[Baseline]
     importance: list[Importance]

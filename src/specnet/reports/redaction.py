@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import replace
 from typing import Any
 
-from specnet.compiler.entries import names_an_id
+from specnet.compiler.prepare.entries import names_an_id
 from specnet.records.plan import Feature, Plan
 from specnet.records.report import ColumnSummary, Formula, Pairs, Report, Row
 from specnet.spec.loading import to_toml

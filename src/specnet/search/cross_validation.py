@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from specnet.api.front import compile_spec
-from specnet.api.model import fit_model
-from specnet.api.observer import Observer
 from specnet.api.run import PathLike
 from specnet.compiler.planning import compile_plan
-from specnet.compiler.prepare import prepare_or_raise
-from specnet.data.reader import TableLike
+from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.files import write_whole
-from specnet.inference.scoring import as_batch
-from specnet.inference.writers import write_file
+from specnet.io.reader import TableLike
+from specnet.io.writers import write_file
+from specnet.observer import Observer
+from specnet.pipeline.compilation import compile_spec
+from specnet.pipeline.model import fit_model
+from specnet.predict.scoring import as_batch
 from specnet.records.arrays import Fold
 from specnet.records.outcome import Scores
 from specnet.runs import folders, layout
@@ -47,16 +47,16 @@ def cross_validate(
 ) -> CrossValidation:
     """Each fold refits the encodings, and validates on rows of its own, never the held-out ones."""
     observer = observer or Observer()
-    front = compile_spec(load_spec(spec, set), data, observer)
-    prepared = front.compiled.prepared
+    compilation = compile_spec(load_spec(spec, set), data, observer)
+    prepared = compilation.compiled.prepared
     results: dict[int, tuple[dict[str, Scores], pa.RecordBatch]] = {}
-    with front.loaded.locating():
-        waiting = list(enumerate(prepared.division.outer_folds(prepared.parts.fitting, folds)))
+    with compilation.loaded.locating():
+        waiting = list(enumerate(prepared.splitting.outer_folds(prepared.parts.fitting, folds)))
         for _, fold in waiting:
             compile_plan(prepared.within(fold))  # Any fault shows before TensorFlow loads.
         if output is not None:
             folders.require_free(Path(output))
-        with open_workers(_run_fold, front, jobs, cluster) as workers:
+        with open_workers(_run_fold, compilation, jobs, cluster) as workers:
             while waiting or workers.running:
                 observer.progress("Cross-validating", len(results), folds)
                 while waiting and workers.has_room:
@@ -69,7 +69,7 @@ def cross_validate(
     folder = (
         Path(output)
         if output is not None
-        else folders.new_folder(Path(layout.ROOT, front.loaded.spec.name), "cv-")
+        else folders.new_folder(Path(layout.ROOT, compilation.loaded.spec.name), "cv-")
     )
     with folders.claimed(folder):
         write_file(table.sort_by(table.column_names[0]).to_batches(), folder / layout.PREDICTIONS)

@@ -17,7 +17,7 @@ from optuna.trial import TrialState
 
 from specnet.files import writing
 from specnet.records.report import Search, Trial
-from specnet.search.trials import Attempt, Result
+from specnet.search.trials import Result, TrialRequest
 from specnet.spec.root import Dimension
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
@@ -56,12 +56,14 @@ class Study:
     def finished(self) -> list[optuna.trial.FrozenTrial]:
         return self._study.get_trials(deepcopy=False, states=list(_STATES.values()))
 
-    def ask(self) -> tuple[int, Attempt]:
+    def ask(self) -> tuple[int, TrialRequest]:
         """The next trial: first any that an interruption cut short, then new ones."""
         while self._interrupted:
             trial = self._interrupted.pop(0)
             if _BARS in trial.user_attrs:
-                return trial.number, Attempt(self._settings(trial.params), trial.user_attrs[_BARS])
+                return trial.number, TrialRequest(
+                    self._settings(trial.params), trial.user_attrs[_BARS]
+                )
         # Seeded by the trial's number, so a search goes on just as it would have without a break.
         count = len(self._study.get_trials(deepcopy=False))
         self._study.sampler = optuna.samplers.TPESampler(
@@ -69,7 +71,7 @@ class Study:
         )
         fresh = self._study.ask(self._distributions)
         fresh.set_user_attr(_BARS, bars := self._bars())
-        return fresh.number, Attempt(self._settings(fresh.params), bars)
+        return fresh.number, TrialRequest(self._settings(fresh.params), bars)
 
     def tell(self, number: int, result: Result) -> None:
         self._study.set_user_attr(f"{_RESULT} {number}", vars(result))
@@ -77,7 +79,7 @@ class Study:
             number, result.value if result.state == "complete" else None, _STATES[result.state]
         )
 
-    def known_result(self, attempt: Attempt) -> Result | None:
+    def known_result(self, attempt: TrialRequest) -> Result | None:
         """The same settings train the same model, so a repeat needs no training."""
         complete = self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
         twin = next((t for t in complete if self._settings(t.params) == attempt.settings), None)

@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from specnet.api.model import fit_model
-from specnet.api.space import objective
 from specnet.compiler.monitors import Score
 from specnet.compiler.planning import Compiled, compile_plan
-from specnet.compiler.prepare import prepare_or_raise
+from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import Problems, SpecnetError
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import threshold_of
 from specnet.evaluation.losses import total_loss
 from specnet.evaluation.metrics import score
+from specnet.pipeline.model import fit_model
+from specnet.pipeline.search_space import objective
 from specnet.records.arrays import Floats, Rows
 from specnet.records.outcome import Epoch
 from specnet.search.workers import Shared
@@ -24,7 +24,7 @@ MILESTONES = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrialRequest:
     settings: dict[str, Any]
     bars: list[float]
     """The error to stay under at each milestone; none if the trial may not be pruned."""
@@ -43,7 +43,7 @@ class _Pruned(Exception):
     pass
 
 
-def run_trial(shared: Shared, attempt: Attempt) -> Result:
+def run_trial(shared: Shared, attempt: TrialRequest) -> Result:
     """Settings that diverge or do not compile fail their own trial, and no more."""
     try:
         return _run(shared, attempt)
@@ -51,12 +51,12 @@ def run_trial(shared: Shared, attempt: Attempt) -> Result:
         return Result("failed", None, [], error.diagnostics[0].message)
 
 
-def _run(shared: Shared, attempt: Attempt) -> Result:
+def _run(shared: Shared, attempt: TrialRequest) -> Result:
     loaded = load_spec(shared.tree, attempt.settings)
     Problems(loaded.problems).raise_any()
     compiled = compile_plan(prepare_or_raise(loaded.spec, shared.table))
     goal, parts = objective(compiled.prepared), compiled.prepared.parts
-    watched = _Gauge(compiled, goal, parts.fitting[parts.folds[0].validation])
+    watched = _ValidationScore(compiled, goal, parts.fitting[parts.folds[0].validation])
     sign, lowest, errors = 1 if goal.mode == "min" else -1, math.inf, list[float]()
     due = [math.ceil(share * compiled.plan.schedule.epochs) for share in MILESTONES]
 
@@ -74,13 +74,13 @@ def _run(shared: Shared, attempt: Attempt) -> Result:
         model = fit_model(compiled, on_epoch=on_epoch)
     except _Pruned:
         return Result("pruned", sign * lowest, errors)
-    value = _Gauge(compiled, goal, parts.validation).of(model.fitted.validation_outputs)
+    value = _ValidationScore(compiled, goal, parts.validation).of(model.fitted.validation_outputs)
     if value is None or not math.isfinite(value):
         return Result("failed", None, [], f"{goal.name} is undefined on the validation rows")
     return Result("complete", value, errors + [lowest] * (len(due) - len(errors)))
 
 
-class _Gauge:
+class _ValidationScore:
     """The search's score on some validation rows, for pruning and for ranking alike."""
 
     def __init__(self, compiled: Compiled, goal: Score, rows: Rows) -> None:

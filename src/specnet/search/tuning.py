@@ -5,17 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from specnet.api.extras import require_extra
-from specnet.api.front import Front, compile_spec
-from specnet.api.observer import Observer
 from specnet.api.run import PathLike, Run
-from specnet.api.space import objective
-from specnet.api.training import start_of, train_into
 from specnet.compiler.planning import compile_plan
-from specnet.compiler.prepare import prepare_or_raise
-from specnet.data.reader import TableLike
+from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import RunError, errors
 from specnet.diagnostics.wording import counted, figure
+from specnet.extras import require_extra
+from specnet.io.reader import TableLike
+from specnet.observer import Observer
+from specnet.pipeline.compilation import Compilation, compile_spec
+from specnet.pipeline.search_space import objective
 from specnet.records.report import Search
 from specnet.runs import folders, layout
 from specnet.runs.start import Start
@@ -25,6 +24,7 @@ from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written
 from specnet.spec.root import Dimension, Spec
+from specnet.storage.training_run import start_of, train_into
 
 if TYPE_CHECKING:
     from specnet.search.study import Study
@@ -45,16 +45,16 @@ def tune(
     from specnet.search.study import Study, quietly
 
     observer = observer or Observer()
-    front = compile_spec(load_spec(spec, set), data, observer, with_space=True)
-    prepared, written = front.compiled.prepared, front.loaded.spec
-    with front.loaded.locating():
+    compilation = compile_spec(load_spec(spec, set), data, observer, with_space=True)
+    prepared, written = compilation.compiled.prepared, compilation.loaded.spec
+    with compilation.loaded.locating():
         if not prepared.parts.validation.size:
             message = "a search needs validation rows, and there are none"
             raise errors.BAD_SEARCH.error(
                 message, "set `validation` under [split]", ("split", "validation")
             )
     score, space = objective(prepared), written.tune.space or _usual_space(written)
-    start = start_of(front)
+    start = start_of(compilation)
     aim = {
         "search metric": score.name,
         "search space": {key: one.model_dump(exclude_unset=False) for key, one in space.items()},
@@ -73,13 +73,13 @@ def tune(
                 written.seed,
                 written.tune.prune,
             )
-            _search(study, front, jobs, cluster, observer)
+            _search(study, compilation, jobs, cluster, observer)
             search = study.summary(score.name)
-        winner = _winner(front, search)
+        winner = _winner(compilation, search)
         # Any checkpoint here may be an earlier winner's.
         shutil.rmtree(folder / layout.CHECKPOINTS, ignore_errors=True)
         (winning_start := start_of(winner)).save(folder)
-        return train_into(folder, winner, winning_start, observer, search=search)
+        return Run(folder, train_into(folder, winner, winning_start, observer, search=search))
 
 
 def _folder_for(start: Start, output: PathLike | None, name: str) -> Path:
@@ -102,13 +102,13 @@ def _folder_for(start: Start, output: PathLike | None, name: str) -> Path:
 
 
 def _search(
-    study: "Study", front: Front, jobs: int, cluster: str | None, observer: Observer
+    study: "Study", compilation: Compilation, jobs: int, cluster: str | None, observer: Observer
 ) -> None:
-    trials, done = front.loaded.spec.tune.trials, len(study.finished)
+    trials, done = compilation.loaded.spec.tune.trials, len(study.finished)
     if done:
         observer.notice(f"going on from {counted(done, 'finished trial')}")
     detail = ""
-    with open_workers(run_trial, front, jobs, cluster) as workers:
+    with open_workers(run_trial, compilation, jobs, cluster) as workers:
         while done < trials:
             observer.progress("Searching", done, trials, detail)
             number, result = _next_result(study, workers, trials - done)
@@ -131,12 +131,12 @@ def _next_result(study: "Study", workers: Workers[Result], wanted: int) -> tuple
     return workers.next_result()
 
 
-def _winner(front: Front, search: Search) -> Front:
+def _winner(compilation: Compilation, search: Search) -> Compilation:
     best = next(trial for trial in search.trials if trial.number == search.best)
-    untuned = {key: value for key, value in front.loaded.tree.items() if key != "tune"}
-    loaded = replace(front.loaded, tree=untuned).with_values(best.settings)
-    compiled = compile_plan(prepare_or_raise(loaded.spec, front.compiled.prepared.table))
-    return replace(front, loaded=loaded, compiled=compiled)
+    untuned = {key: value for key, value in compilation.loaded.tree.items() if key != "tune"}
+    loaded = replace(compilation.loaded, tree=untuned).with_values(best.settings)
+    compiled = compile_plan(prepare_or_raise(loaded.spec, compilation.compiled.prepared.table))
+    return replace(compilation, loaded=loaded, compiled=compiled)
 
 
 def _usual_space(spec: Spec) -> dict[str, Dimension]:

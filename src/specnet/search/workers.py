@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from specnet import training
-from specnet.api.extras import require_extra
-from specnet.api.front import Front
-from specnet.api.processes import process_pool
-from specnet.data.memory import TENSORFLOW_BYTES, require_memory
-from specnet.data.table import Table
+from specnet.columns.table import Table
 from specnet.diagnostics import SpecnetError, errors
+from specnet.extras import require_extra
+from specnet.io.memory import TENSORFLOW_BYTES, require_memory
+from specnet.pipeline.compilation import Compilation
+from specnet.processes.pool import process_pool
 from specnet.spec.tree import Tree
 
 Result = TypeVar("Result")
@@ -36,9 +36,9 @@ class Shared:
     """A thread cannot be killed, so it is asked to stop."""
 
     @classmethod
-    def of(cls, front: Front) -> "Shared":
-        tree = {key: value for key, value in front.loaded.tree.items() if key != "data"}
-        return cls(tree, replace(front.compiled.prepared.table, place=_row_place))
+    def of(cls, compilation: Compilation) -> "Shared":
+        tree = {key: value for key, value in compilation.loaded.tree.items() if key != "data"}
+        return cls(tree, replace(compilation.compiled.prepared.table, place=_row_place))
 
     def stop_if_halted(self) -> None:
         if self.halt and self.halt.is_set():
@@ -86,11 +86,11 @@ class Workers(Generic[Result]):
 
 
 def open_workers(
-    task: Callable[[Shared, Any], Result], front: Front, jobs: int, cluster: str | None
+    task: Callable[[Shared, Any], Result], compilation: Compilation, jobs: int, cluster: str | None
 ) -> AbstractContextManager[Workers[Result]]:
     if cluster is not None and jobs != 1:
         raise errors.WORKERS_FAILED.error("jobs and a cluster were both asked for", "choose one")
-    shared, plan = Shared.of(front), front.compiled.plan
+    shared, plan = Shared.of(compilation), compilation.compiled.plan
     if cluster is not None:
         return _on_cluster(task, shared, cluster)
     if jobs > 1:

@@ -3,9 +3,9 @@
 import socket
 from collections.abc import Callable, Sequence
 
-from specnet.api.extras import require_extra
 from specnet.api.run import Run
 from specnet.diagnostics import errors
+from specnet.extras import require_extra
 from specnet.serve import hosts
 
 _GRACE_SECONDS = 3

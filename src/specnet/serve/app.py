@@ -18,9 +18,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from specnet import __version__
 from specnet.api.run import Run
 from specnet.diagnostics import SpecnetError
-from specnet.inference.columns import RowError
-from specnet.inference.predictor import Options
-from specnet.inference.scoring import Scorer
+from specnet.predict.predictor import Options
+from specnet.predict.rows import RowError
+from specnet.predict.scoring import Scorer
 from specnet.serve import description, hosts
 
 MOST_BYTES = 10_000_000

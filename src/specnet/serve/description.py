@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from specnet.data.dates import iso_text
-from specnet.inference.predictor import USUAL
-from specnet.inference.scoring import Scorer
+from specnet.parsing.dates import iso_text
+from specnet.predict.predictor import USUAL
+from specnet.predict.scoring import Scorer
 from specnet.records.plan import Feature, Plan
 
 Schema = dict[str, Any]

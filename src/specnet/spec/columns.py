@@ -180,7 +180,7 @@ class Treatment(Section):
     missing: GapRule | None = Field(None, description="What to do with a gap.")
 
 
-class Column(Treatment):
+class ColumnSpec(Treatment):
     """One column, or with `match` several."""
 
     role: Role | None = Field(None, description='What the column is for; usually "feature".')

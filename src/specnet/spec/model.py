@@ -39,7 +39,7 @@ class Sequential(Written):
     type: Literal["sequential"] = "sequential"
 
 
-class Input(Section):
+class InputSpec(Section):
     """Columns that enter the network together. A bare list is short for `{ columns = … }`."""
 
     columns: ColumnNames = Field(description="The features' names or patterns.")
@@ -59,7 +59,7 @@ class Input(Section):
         return table
 
 
-class Output(Section):
+class OutputSpec(Section):
     """A layer that predicts targets."""
 
     targets: ColumnNames = Field(description="The targets, in the order of the layer's units.")
@@ -72,10 +72,10 @@ class Functional(Written):
     """A graph of layers, with any number of inputs and outputs."""
 
     type: Literal["functional"] = "functional"
-    inputs: dict[Name, Input] = Field(
+    inputs: dict[Name, InputSpec] = Field(
         {}, description="Named inputs. `features` holds every feature that none of them claims."
     )
-    outputs: dict[str, Output] = Field(
+    outputs: dict[str, OutputSpec] = Field(
         {}, description="Layers by name. Without any, the last layer predicts all targets."
     )
 

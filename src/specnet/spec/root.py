@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from specnet.spec import limits
 from specnet.spec.base import Natural, Section, invalid
-from specnet.spec.columns import Column, Defaults
+from specnet.spec.columns import ColumnSpec, Defaults
 from specnet.spec.data import Data, Split
 from specnet.spec.model import Auto, Model
 from specnet.spec.train import Train
@@ -86,7 +86,7 @@ class Spec(Section):
     seed: Natural = Field(0, description="Seeds the weights and the order of rows.")
     extends: str | None = Field(None, description="Another spec to start from.")
     data: Data = Field(default_factory=Data, description="Where the table comes from.")
-    columns: dict[str, Column] = Field({}, description="Settings for columns, by name.")
+    columns: dict[str, ColumnSpec] = Field({}, description="Settings for columns, by name.")
     defaults: Defaults = Field(default_factory=Defaults, description="For all other columns.")
     split: Split = Field(default_factory=Split, description="Training, validation and test rows.")
     model: Model = Field(default_factory=Auto, description="The network; `auto` when left out.")

@@ -4,7 +4,7 @@ import math
 
 from specnet.diagnostics import Key, SpecnetError, errors
 from specnet.diagnostics.wording import figure, quoted
-from specnet.records.layers import Paced
+from specnet.records.layers import MuonAdam
 from specnet.records.plan import Plan
 from specnet.training.backend import tf
 from specnet.training.examples import Examples
@@ -23,8 +23,8 @@ def diverged(plan: Plan, examples: Examples, epoch: int, result: EpochResult) ->
 
 def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
     optimizer = plan.schedule.optimizer
-    rate = optimizer.learning_rate if isinstance(optimizer, Paced) else optimizer.peak_rate
-    if isinstance(optimizer, Paced) or rate <= optimizer.highest_sane_rate:
+    rate = optimizer.learning_rate if isinstance(optimizer, MuonAdam) else optimizer.peak_rate
+    if isinstance(optimizer, MuonAdam) or rate <= optimizer.highest_sane_rate:
         inputs, answers = (_largest(matrix) for matrix in (examples.inputs, examples.answers))
         slots = [(slot, entry.is_index) for entry in plan.network.inputs for slot in entry.slots]
         sizes = [

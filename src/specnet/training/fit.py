@@ -18,7 +18,7 @@ from specnet.resources import cores
 from specnet.spec.train import EarlyStopping
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, encode_examples
-from specnet.training.member import Job, Member, TrainedMember
+from specnet.training.member import Job, MemberTrainer, TrainedMember
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def fit(
 
     def train(index: int, fold: Fold) -> TrainedMember | None:
         with tf.device("CPU"):
-            return None if job.halt.is_set() else Member(job, index, fold).train()
+            return None if job.halt.is_set() else MemberTrainer(job, index, fold).train()
 
     with ThreadPoolExecutor(threads) as pool:
         try:

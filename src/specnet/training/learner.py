@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from specnet.records.layers import Paced
+from specnet.records.layers import MuonAdam
 from specnet.records.plan import Network, Node, Plan
 from specnet.spec.layers import BatchNormalization
 from specnet.training import noise
 from specnet.training.backend import keras, tf
+from specnet.training.muon_adam import MuonAdamOptimizer
 from specnet.training.network import Tensor, build_member, to_keras, walk
-from specnet.training.paced import PacedOptimizer
 
 
-class Batch:
+class Minibatch:
     """Rows gathered by position. A short batch is padded with -1, which counts for nothing."""
 
     def __init__(self, inputs: Tensor, answers: Tensor, positions: Tensor) -> None:
@@ -39,7 +39,7 @@ class Learner:
         self.trainable = [v for layer in self.layers.values() for v in layer.trainable_weights]
         settings = plan.schedule.optimizer
         self.optimizer = (
-            PacedOptimizer(settings) if isinstance(settings, Paced) else to_keras(settings)
+            MuonAdamOptimizer(settings) if isinstance(settings, MuonAdam) else to_keras(settings)
         )
         self.optimizer.build(self.trainable)
         self.model.optimizer = self.optimizer
@@ -58,19 +58,19 @@ class Learner:
             for variable, value in raw:
                 variable.assign(value)
 
-    def step(self, batch: Batch, key: Tensor, strengths: Tensor) -> tuple[Tensor, Tensor]:
+    def step(self, batch: Minibatch, key: Tensor, strengths: Tensor) -> tuple[Tensor, Tensor]:
         """Learn from the batch. Gives its loss and outputs from before the update."""
         key = noise.derive(key, self.optimizer.iterations.value)
         with tf.GradientTape() as tape:
-            loss, outputs = self.judge(batch, (key, strengths))
+            loss, outputs = self.forward(batch, (key, strengths))
         gradients = tape.gradient(loss, self.trainable, unconnected_gradients="zero")
         self.optimizer.apply(
             [tf.convert_to_tensor(gradient) for gradient in gradients], self.trainable
         )
         return loss, outputs
 
-    def judge(
-        self, batch: Batch, randomness: tuple[Tensor, Tensor] | None = None
+    def forward(
+        self, batch: Minibatch, randomness: tuple[Tensor, Tensor] | None = None
     ) -> tuple[Tensor, Tensor]:
         """The batch's loss, as Keras would give it without the padding, and its outputs.
 

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 
 from specnet.records.arrays import Floats, Rows
-from specnet.records.layers import Paced
+from specnet.records.layers import MuonAdam
 from specnet.records.plan import Plan
 from specnet.spec.layers import KerasLayer
 from specnet.training import internals, noise
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
-from specnet.training.learner import Batch, Learner
+from specnet.training.learner import Learner, Minibatch
 from specnet.training.network import Tensor
 
 _SCORED_TRAINING_ROWS = 20_000
@@ -118,11 +118,11 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
         seed: Tensor,
         strengths: Tensor,
     ) -> Any:
-        def sweep(layout: Tensor, keep: int, run: Callable[[Batch], Any]) -> Any:
+        def sweep(layout: Tensor, keep: int, run: Callable[[Minibatch], Any]) -> Any:
             """The summed loss, and the outputs of the last `keep` batches, as a ring."""
 
             def body(at: Tensor, total: Tensor, ring: tf.TensorArray) -> Any:
-                batch = Batch(inputs, answers, layout[at])
+                batch = Minibatch(inputs, answers, layout[at])
                 loss, outputs = run(batch)
                 return at + 1, total + loss * batch.count, ring.write(at % keep, outputs)
 
@@ -133,7 +133,7 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
 
         rate = tf.cast(learner.optimizer.learning_rate, tf.float32) + 0.0
         loss, scored = sweep(batches, kept, lambda batch: learner.step(batch, seed, strengths))
-        validation_loss, checked = sweep(checks, checks.shape[0], learner.judge)
+        validation_loss, checked = sweep(checks, checks.shape[0], learner.forward)
         return tf.stack([loss, validation_loss, rate]), scored, checked
 
     return tf.function(epoch, jit_compile=True, autograph=False).get_concrete_function(*arguments)
@@ -143,7 +143,7 @@ def _structure(plan: Plan, arguments: list[Tensor]) -> str:
     """All that the compiled code depends on."""
     network, optimizer = plan.network, plan.schedule.optimizer
     layers = [(node.shape, _compiled_part(node.layer)) for node in network.nodes]
-    if not isinstance(optimizer, Paced) and isinstance(optimizer.learning_rate, float):
+    if not isinstance(optimizer, MuonAdam) and isinstance(optimizer.learning_rate, float):
         optimizer = optimizer.model_copy(update={"learning_rate": 1.0})
     wiring = [(node.name, node.sources) for node in network.nodes]
     outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]

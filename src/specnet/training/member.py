@@ -53,7 +53,7 @@ def epoch_order(rows: Rows, seed: int, epoch: int) -> Rows:
     return np.random.default_rng([seed, epoch]).permutation(rows)
 
 
-class Member:
+class MemberTrainer:
     """One member on its way through its epochs, from the start or from its checkpoint."""
 
     def __init__(self, job: Job, index: int, fold: Fold) -> None:

@@ -1,0 +1,186 @@
+"""`init`: a short, commented spec for a table, which trains as it stands."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from specnet.columns.table import Column, Table
+from specnet.columns.typing import type_table
+from specnet.compiler.planning import Compiled, compile_plan
+from specnet.compiler.prepare.columns import load_table
+from specnet.compiler.prepare.entries import unknown_column
+from specnet.compiler.prepare.prepared import prepare_or_raise
+from specnet.diagnostics import Problems, Rule, errors
+from specnet.diagnostics.wording import listed, quoted, split_sentence
+from specnet.files import write_whole, writing
+from specnet.io.reader import open_table
+from specnet.lint.running import findings
+from specnet.observer import Observer
+from specnet.parsing import dates
+from specnet.parsing.names import Names
+from specnet.pipeline.draft import SCHEMA_FILE, Draft, spec_text
+from specnet.spec.data import Reading
+from specnet.spec.loading import load_spec
+from specnet.spec.schema import json_schema
+
+_LEAK_CODES = ("W001", "W002", "W003")
+_MANY_LEVELS = 100
+_ROUNDS = 4
+"""Setting one column aside can reveal the next fault, such as a second sum."""
+
+
+def init(
+    data: str | os.PathLike[str],
+    targets: list[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    written_out: bool = False,
+    reading: Reading | None = None,
+    observer: Observer | None = None,
+) -> Path:
+    """Write a spec, by default `<table>.toml` here. With `written_out`, a plain network to edit."""
+    observer, data = observer or Observer(), Path(data)
+    path = Path(output or re.sub(r"[*?]", "", data.name.partition(".")[0] or "model") + ".toml")
+    if path.exists():
+        raise errors.CANNOT_WRITE.error(
+            f"{path} already exists", "choose another name with -o, or delete it"
+        )
+    with open_table(data, reading) as cells:
+        table = type_table(cells)
+    for notice in table.notices:
+        observer.notice(notice)
+    given = (reading or Reading()).model_dump(exclude_none=True)
+    draft = Draft(
+        table.detected | given, {name: {"role": "target"} for name in _find(targets, table)}
+    )
+    _settle_reading(draft, table, observer)
+    for _ in range(_ROUNDS):
+        compiled = _compile(draft, data)
+        if not _take_advice(draft, compiled, observer):
+            break
+    _settle_split(draft, compiled)
+    for feature in compiled.plan.features:
+        if written_out and len(feature.levels) > _MANY_LEVELS:
+            embedding = {"type": "embedding", "min_count": 5}
+            draft.say(feature.name, f"It has {len(feature.levels):,} levels.", encoding=embedding)
+    text = spec_text(draft, _relative(data, path.parent), compiled.plan if written_out else None)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    write_whole(path.parent / SCHEMA_FILE, json.dumps(json_schema()))
+    return path
+
+
+def _find(targets: list[str], table: Table) -> list[str]:
+    found = {wanted: Names(table.names).find(wanted) for wanted in targets}
+    Problems(
+        unknown_column(wanted, table.names, ()) for wanted, name in found.items() if not name
+    ).raise_any()
+    return [name for name in found.values() if name]
+
+
+def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
+    names = Names(table.names)
+    for column in table.columns:
+        name = column.name
+        if names.is_repeated(name) and name not in draft.columns:
+            draft.say(name, "Several columns have this name.", role="ignore")
+        elif column.strays:
+            _settle_strays(draft, column, observer)
+        elif column.format and column.other_format:
+            format, other = _likelier_first(column, [column.format, column.other_format])
+            draft.say(name, f"A guess: the dates also fit {other}. Check it.", format=format)
+            observer.notice(f"the dates in {quoted(name)} are ambiguous; check the guess, {format}")
+        elif column.problem and name not in draft.columns:
+            said = f"{column.problem.message}: {column.problem.help}"
+            draft.say(name, _sentence(said), role="ignore")
+            observer.notice(said)
+        elif column.format not in (None, dates.ISO):
+            draft.columns.setdefault(name, {}).update(type="date", format=column.format)
+    if table.row_count < 5:
+        draft.split, draft.split_comments = {"test": 0}, ["Too few rows to set any aside."]
+
+
+def _settle_split(draft: Draft, compiled: Compiled) -> None:
+    splitting = compiled.prepared.splitting
+    draft.split_comments.append(split_sentence(splitting.method, splitting.reason))
+    if splitting.by and np.isnan(splitting.by.values).any():
+        draft.split_comments.append("`method` is left out, since a written one allows no gaps.")
+    else:
+        keys = {"method", "by", "stratify", "group_duplicates"}
+        draft.split |= splitting.split.model_dump(include=keys, exclude_defaults=True)
+
+
+def _settle_strays(draft: Draft, column: Column, observer: Observer) -> None:
+    what = f"{listed(column.strays, most=3)} among its {column.type}s"
+    if len(column.strays) <= 5 or column.name in draft.columns:
+        format = {"format": column.format} if column.format else {}
+        draft.say(
+            column.name,
+            f"It has {what}, here read as gaps. Check that.",
+            missing_values=list(column.strays),
+            **format,
+        )
+    else:
+        draft.say(column.name, f"It has {what}. Mend them to use it.", role="ignore")
+    observer.notice(f"{quoted(column.name)} has {what}; see the comment in the spec")
+
+
+def _likelier_first(column: Column, formats: list[str]) -> list[str]:
+    """The column's two formats, first the one whose dates lie more evenly."""
+    days = np.unique(column.observed().astype("datetime64[s]").astype("datetime64[D]")).tolist()
+    texts = [day.strftime(formats[0]) for day in days]
+
+    def unevenness(format: str) -> float:
+        seconds = dates.parse_dates(texts, format)[0]
+        gaps = np.diff(np.unique(seconds[~np.isnan(seconds)]))
+        return float(gaps.std() / gaps.mean()) if gaps.size else 0
+
+    return sorted(formats, key=unevenness)
+
+
+def _compile(draft: Draft, data: Path) -> Compiled:
+    tree = {"data": draft.data, "columns": draft.columns, "split": draft.split}
+    spec = load_spec(tree | {"model": {"preset": "fast"}}).spec
+    with open_table(data, spec.data) as cells:
+        return compile_plan(prepare_or_raise(spec, load_table(spec, cells)))
+
+
+def _take_advice(draft: Draft, compiled: Compiled, observer: Observer) -> bool:
+    """Apply the linter's remedies. Says whether any changed the draft."""
+    features, changed = set(compiled.prepared.named("feature")), False
+    for rule, finding in findings(compiled.prepared.spec, compiled.prepared):
+        leaving = {name for name, settings in finding.remedy.items() if "role" in settings}
+        if leaving - features:
+            continue
+        comment = _comment(rule, finding.message)
+        if finding.remedy and features - leaving:
+            features, changed = features - leaving, True
+            for name, settings in finding.remedy.items():
+                draft.say(name, comment, **settings)
+        elif finding.at[0] == "columns":
+            draft.say(str(finding.at[1]), f"{comment} {_sentence(finding.help)}")
+        if rule.code in _LEAK_CODES:
+            observer.notice(f"suspected leak: {finding.message}")
+    return changed
+
+
+def _comment(rule: Rule, message: str) -> str:
+    return _sentence(f"suspected leak: {message}" if rule.code in _LEAK_CODES else message)
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def _relative(data: Path, folder: Path) -> str:
+    """Relative if the two are near each other, so that they can move together."""
+    try:
+        relative = Path(os.path.relpath(data.parent.resolve() / data.name, folder.resolve()))
+    except ValueError:  # They are on different drives.
+        return data.absolute().as_posix()
+    return (data.absolute() if relative.parts.count("..") > 2 else relative).as_posix()

@@ -1,0 +1,21 @@
+"""`validate`: every problem in a spec, before anything trains."""
+
+from typing import TYPE_CHECKING
+
+from specnet.diagnostics import Diagnostic, SpecnetError
+from specnet.pipeline.compilation import review
+from specnet.spec.loading import Overrides, SpecLike, load_spec
+
+if TYPE_CHECKING:
+    from specnet.io.reader import TableLike
+
+
+def validate(
+    spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = (), use_data: bool = True
+) -> list[Diagnostic]:
+    """Every error and warning, in the order of the spec's lines. It raises none of them."""
+    try:
+        loaded = load_spec(spec, set)
+    except SpecnetError as error:
+        return error.diagnostics
+    return review(loaded, data, use_data=use_data, with_space=True)[0]

@@ -1,0 +1,1 @@
+"""The column types, and a table's cells as typed columns."""

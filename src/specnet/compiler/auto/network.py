@@ -1,0 +1,245 @@
+"""The front end for `auto`: a network that suits the table, after RealMLP (Holzmüller, 2024)."""
+
+import math
+
+import numpy as np
+
+from specnet.compiler.auto import presets
+from specnet.compiler.auto.inputs import OWN, RANKS, SCALED, choose_inputs
+from specnet.compiler.features import Encoded, FeatureInput, feature_values
+from specnet.compiler.network import outputs
+from specnet.compiler.network.graph import LayerGraph
+from specnet.compiler.network.outputs import OutputRequest
+from specnet.compiler.network.wiring import FEATURES
+from specnet.compiler.prepare.prepared import Prepared
+from specnet.diagnostics import errors
+from specnet.encoding.features import Encoder
+from specnet.encoding.primitives import step
+from specnet.records.arrays import Floats, thinned
+from specnet.records.layers import (
+    Cosine,
+    EinsumDense,
+    Embedding,
+    Flatten,
+    MuonAdam,
+    Projection,
+    Rescaling,
+    WeightRate,
+)
+from specnet.records.plan import TEMPERED_LOSS, Feature, Network, Output, Schedule, Slot, Target
+from specnet.spec.layers import Dense, KerasLayer
+from specnet.spec.losses import Crossentropy, Poisson, Task, takes_logits
+from specnet.spec.model import Auto
+from specnet.spec.train import EarlyStopping
+from specnet.spec.weights import Ones, RandomNormal, RandomUniform, Zeros
+
+_SAMPLE_CELLS = 4_000_000
+_BIAS = WeightRate(speed=0.1)
+_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DECAY)
+
+
+class AutoBuilder:
+    def __init__(self, prepared: Prepared, model: Auto) -> None:
+        self._prepared, self._model = prepared, model
+        self._graph = LayerGraph([RANKS, SCALED, FEATURES, OWN])
+        self._paces: list[WeightRate] = []
+
+    def feature_inputs(self) -> dict[str, list[FeatureInput]]:
+        return choose_inputs(self._prepared)
+
+    def requests(self) -> list[OutputRequest]:
+        """An output for each target. `train.loss` applies to the targets of its kind."""
+        loss, targets = self._prepared.spec.train.loss, self._prepared.columns("target")
+        suited = [
+            c.name for c in targets if loss and (loss.task == "regression") == (c.type == "number")
+        ]
+        return [
+            OutputRequest(
+                self._graph.namer("output"),
+                (c.name,),
+                loss if c.name in suited or not suited else None,
+            )
+            for c in targets
+        ]
+
+    def network(
+        self,
+        features: tuple[Feature, ...],
+        encoded: list[Encoded],
+        requests: list[OutputRequest],
+        targets: dict[str, Target],
+    ) -> Network:
+        graph, units = self._graph, self._model.units or presets.UNITS
+        pieces = self._plain_pieces(
+            features, [one for one in encoded if one.input != OWN and not one.embedding]
+        )
+        pieces += self._embedded([one for one in encoded if one.input != OWN and one.embedding])
+        before = len(graph.nodes)
+        pieces += graph.add_features(OWN, [one for one in encoded if one.input == OWN])
+        self._paces += [_LOOKUP for node in graph.nodes[before:] if node.parameters]
+        if not pieces:
+            raise errors.NO_TARGET.error(
+                "no feature has any values", "check the table", ("columns",)
+            )
+        last = graph.joined(pieces)
+        scales = EinsumDense(
+            equation="rc,c->rc", output_shape=list(graph.shapes[last]), kernel_initializer=Ones()
+        )
+        last = self._add("scales", scales, last, WeightRate(speed=6))
+        for _ in range(self._model.depth or presets.DEPTH):
+            fan_in = graph.shapes[last][0]
+            hidden = Dense(
+                units=units,
+                activation="relu",
+                kernel_initializer=_bell(1.4, fan_in),
+                bias_initializer=_bell(0.14),
+            )
+            speed = 0.4 * math.sqrt(max(fan_in, units) / fan_in)
+            last = self._add(
+                "dense",
+                hidden,
+                last,
+                WeightRate(rule="muon", speed=speed, decay=presets.DECAY),
+                _BIAS,
+            )
+        return graph.network(
+            [self._output(request, targets[request.targets[0]], last) for request in requests]
+        )
+
+    def schedule(self, written: Schedule) -> Schedule:
+        train, parts = self._prepared.spec.train, self._prepared.parts
+        rows = max(len(fold.train) for fold in parts.folds)
+        batch_size = train.batch_size if train.says("batch_size") else presets.batch_size(rows)
+        epochs = (
+            train.epochs
+            if train.says("epochs")
+            else presets.epochs(self._model.preset, len(parts.fitting), batch_size)
+        )
+        has_category = any(column.levels for column in self._prepared.columns("target"))
+        optimizer = (
+            train.optimizer
+            if train.says("optimizer")
+            else MuonAdam(
+                learning_rate=presets.RATE_FOR_CATEGORIES
+                if has_category
+                else presets.RATE_FOR_NUMBERS,
+                steps=epochs * math.ceil(rows / batch_size),
+                paces=self._paces,
+            )
+        )
+        callbacks, validates = written.callbacks, bool(parts.validation.size)
+        tempers = validates and has_category and train.loss is None
+        if validates and not any(isinstance(callback, EarlyStopping) for callback in callbacks):
+            # This keeps the best epoch. It never stops early, since the last epochs gain most.
+            monitor = TEMPERED_LOSS if tempers else "val_loss"
+            callbacks += (EarlyStopping(monitor=monitor, mode="min", patience=2**31 - 1),)
+        chosen = {"optimizer": optimizer, "epochs": epochs, "batch_size": batch_size}
+        return written.model_copy(update=chosen | {"callbacks": callbacks, "tempers": tempers})
+
+    def _add(self, stem: str, layer: KerasLayer, source: str, *paces: WeightRate) -> str:
+        self._paces += paces
+        return self._graph.add(layer, source, name=self._graph.namer(stem))
+
+    def _plain_pieces(self, features: tuple[Feature, ...], encoded: list[Encoded]) -> list[str]:
+        """Every slot, centred; and for many-valued numbers, waves and a decorrelated copy."""
+        by_input: dict[str, list[Slot]] = {RANKS: [], SCALED: [], FEATURES: []}
+        for one in encoded:
+            for slot in one.slots:
+                by_input[FEATURES if slot.steps[0].kind == "is_gap" else one.input].append(slot)
+        pieces, numbers = [], len(by_input[RANKS])
+        for name, slots in by_input.items():
+            if not slots:
+                continue
+            rows = thinned(
+                self._prepared.parts.train,
+                max(500, _SAMPLE_CELLS // max(len(slots), len(features))),
+            )
+            sample = Encoder(features, slots)(
+                feature_values(self._prepared, features, rows)
+            ).astype(float)
+            means = sample.mean(axis=0)
+            centred = [
+                slot.model_copy(update={"steps": (*slot.steps, step("affine", mean, 1))})
+                for slot, mean in zip(slots, means, strict=True)
+            ]
+            pieces.append(self._graph.add_input(name, centred))
+            if name == RANKS and numbers <= presets.MOST_WAVED_COLUMNS:
+                pieces.append(self._waves(numbers))
+            if name == SCALED and 1 < numbers <= presets.MOST_WHITENED_COLUMNS:
+                pieces.append(self._whitened(sample - means))
+        return pieces
+
+    def _waves(self, numbers: int) -> str:
+        """Learned cosines of each number, which let the network draw sharp, local shapes."""
+        low, high = map(math.log, presets.FREQUENCIES)
+        angles = EinsumDense(
+            equation="rc,cw->rcw",
+            output_shape=[numbers, presets.WAVES],
+            bias_axes="cw",
+            kernel_initializer=RandomUniform(minval=low, maxval=high),
+            bias_initializer=RandomUniform(minval=-math.pi, maxval=math.pi),
+            log_kernel=True,
+        )
+        waves = self._add("waves", Cosine(), self._add("angles", angles, RANKS, _BIAS, _BIAS))
+        mix = EinsumDense(
+            equation="rcw,cwm->rcm",
+            output_shape=[numbers, presets.WAVE_OUTPUTS],
+            kernel_initializer=_bell(0.3, presets.WAVES),
+        )
+        mixed = self._add(
+            "mixed", mix, waves, WeightRate(speed=presets.WAVES**-0.5, decay=_LOOKUP.decay)
+        )
+        return self._graph.add(Flatten(), mixed)
+
+    def _whitened(self, centred: Floats) -> str:
+        """Where numbers move together, this brings out the small differences between them."""
+        spread = np.maximum(centred.std(axis=0), 1e-3)
+        standard = centred / spread
+        variances, axes = np.linalg.eigh(standard.T @ standard / len(standard))
+        kernel = (axes / np.sqrt(np.abs(variances) + 1e-3)) @ axes.T / spread[:, None]
+        projection = Projection(
+            units=len(kernel), activation="tanh", kernel=(kernel / 3).round(6).tolist()
+        )
+        return self._graph.add(Rescaling(scale=3.0), self._add("whitened", projection, SCALED))
+
+    def _embedded(self, encoded: list[Encoded]) -> list[str]:
+        """One table, with a stretch of rows for each column, so that one lookup serves all."""
+        slots, rows = [], 0
+        for one in encoded:
+            [slot] = one.slots
+            slots.append(slot.model_copy(update={"steps": (*slot.steps, step("affine", -rows, 1))}))
+            rows += one.embedding[0] if one.embedding else 0
+        if not slots:
+            return []
+        levels = self._graph.add_input(self._graph.namer("levels"), slots, is_index=True)
+        table = Embedding(
+            input_dim=rows, output_dim=presets.EMBEDDING_SIZE, embeddings_initializer=Zeros()
+        )
+        return [
+            self._graph.add(
+                Flatten(),
+                self._add("embedding", table, levels, _LOOKUP),
+            )
+        ]
+
+    def _output(self, request: OutputRequest, target: Target, source: str) -> Output:
+        task: Task = "multiclass" if target.levels else "regression"
+        if target.is_binary and not (request.loss and request.loss.task == "multiclass"):
+            task = "binary"
+        loss = outputs.settled_loss(self._prepared, request, task, [target])
+        if request.loss is None and isinstance(loss, Crossentropy):
+            loss = loss.model_copy(update={"label_smoothing": presets.LABEL_SMOOTHING})
+        activation = "exponential" if isinstance(loss, Poisson) else outputs.ACTIVATIONS[task]
+        fan_in = self._graph.shapes[source][0]
+        layer = Dense(
+            units=len(target.levels) if task == "multiclass" else 1,
+            activation="linear" if takes_logits(loss) else activation,
+            kernel_initializer=_bell(0.1, fan_in),
+        )
+        self._graph.add(layer, source, name=request.node)
+        self._paces += [WeightRate(speed=fan_in**-0.5), _BIAS]
+        return request.output(task, loss)
+
+
+def _bell(gain: float, fan_in: int = 1) -> RandomNormal:
+    return RandomNormal(stddev=gain / math.sqrt(fan_in))

@@ -1,0 +1,1 @@
+"""The compiler's second stage: layers, their wiring and their outputs."""

@@ -1,0 +1,1 @@
+"""The compiler's first stage: each column's role, the rows in use, and the split."""

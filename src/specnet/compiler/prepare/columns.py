@@ -1,0 +1,124 @@
+"""Reading the columns that the spec uses, with the types that it gives them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from specnet.columns.table import Column, Table
+from specnet.columns.typing import Request, as_category, type_column, type_table
+from specnet.columns.values import Markers
+from specnet.compiler.prepare.entries import Entry, names_an_id, resolve_entries
+from specnet.compiler.prepare.rows import select_rows
+from specnet.compiler.prepare.settings import unsuited_settings
+from specnet.diagnostics import Diagnostic, Problems, errors
+from specnet.diagnostics.wording import quoted
+from specnet.io.cells import Cells
+from specnet.parsing import dates
+from specnet.parsing.names import Names
+from specnet.records.arrays import Rows
+from specnet.spec.base import Cell, ColumnType
+from specnet.spec.columns import LevelEncoding
+from specnet.spec.root import Spec
+
+
+def gap_markers(spec: Spec, entry: Entry) -> tuple[Cell, ...]:
+    return (*spec.data.missing_values, *entry.settings.missing_values)
+
+
+def split_column(spec: Spec, names: list[str]) -> str | None:
+    return None if spec.split.by is None else Names(names).find(spec.split.by)
+
+
+def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table:
+    entries = resolve_entries(spec, cells.names, Problems())
+    names, by = Names(cells.names), split_column(spec, cells.names)
+    may_flatter = spec.split.method in (None, "random", "stratified")
+
+    def request_for(name: str) -> Request:
+        entry = entries[name]
+        format = entry.settings.format
+        is_typed = every_column or name == by or _is_used(entry) or name in cells.unnamed
+        is_spare = may_flatter and not is_typed and not names.is_repeated(name)
+        return Request(
+            type=_declared_type(spec, entry, is_split_column=name == by),
+            markers=Markers(gap_markers(spec, entry)),
+            format=format if format is None or dates.is_valid_format(format) else dates.ISO,
+            typed=is_typed,
+            verbatim=entry.role == "id" or (is_spare and names_an_id(name)),
+            if_dates=is_spare,
+        )
+
+    table = type_table(cells, request_for)
+    rows = _kept_rows(spec, table, entries)
+    columns = [
+        as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
+        for column in table.columns
+    ]
+    spare = [*table.spare, *(_repeated_ids(table) if may_flatter else ())]
+    ids = {name: text for name, text in table.verbatim.items() if entries[name].role == "id"}
+    return replace(table, columns=columns, spare=spare, verbatim=ids)
+
+
+def _repeated_ids(table: Table) -> Iterator[Column]:
+    """Typing millions of different ids would be slow, so Arrow counts them first."""
+    typed = {column.name for column in [*table.columns, *table.spare]}
+    for name, text in table.verbatim.items():
+        if name not in typed and pc.count_distinct(text).as_py() < len(text) - text.null_count:
+            yield type_column(name, text, table.place)
+
+
+def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iterator[Diagnostic]:
+    names, by = Names(table.names), split_column(spec, table.names)
+    for name, entry in entries.items():
+        if names.is_repeated(name) and (entry.role != "ignore" or _is_used(entry) or name == by):
+            yield errors.COLUMN_MISMATCH(
+                f"{table.label} has more than one column named {quoted(name)}",
+                'rename one of them, give all columns `names` under [data], or set role = "ignore"',
+                entry.key(),
+            )
+        elif _is_used(entry) or name == by:
+            format = entry.settings.format
+            if format is not None and not dates.is_valid_format(format):
+                message = f"{quoted(format)} is not a date format"
+                yield errors.BAD_VALUE(message, 'write it like "%d/%m/%Y"', entry.key("format"))
+            elif problem := table[name].problem:
+                yield replace(problem, key=entry.key())
+            yield from unsuited_settings(entry, table[name].type)
+
+
+def _is_used(entry: Entry) -> bool:
+    return entry.role in ("feature", "target", "weight") or entry.settings.keep is not None
+
+
+def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> ColumnType | None:
+    settings = entry.settings
+    if settings.type or settings.format is not None:
+        return settings.type or "date"
+    if is_split_column and spec.split.method == "column":
+        return "category"
+    if isinstance(settings.encoding, LevelEncoding) and entry.role == "target":
+        return "category"
+    is_time = is_split_column and spec.split.method == "time"
+    return spec.defaults.type if entry.role == "feature" and not is_time else None
+
+
+def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Rows | slice:
+    """Any fault in `keep` is reported later."""
+    if any(entry.settings.keep for entry in entries.values()):
+        with Problems().gathering():
+            return select_rows(spec, table, entries, Problems())[0]
+    return slice(None)
+
+
+def _is_two_class_target(entry: Entry, column: Column, rows: Rows | slice) -> bool:
+    if entry.role != "target" or entry.settings.type or column.type != "number":
+        return False
+    keep = entry.settings.keep
+    has_bounds = keep and (keep.min, keep.max) != (None, None)  # They are for numbers.
+    values = column.observed(slice(None) if has_bounds else rows)
+    if not values.size:
+        return False
+    low, high = values.min(), values.max()
+    return bool(low < high and np.all((values == low) | (values == high)))

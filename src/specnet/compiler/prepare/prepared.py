@@ -1,0 +1,153 @@
+"""The compiler's first half: roles, rows and parts, before anything is fitted."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from specnet.columns.table import Column, Table
+from specnet.columns.typing import as_category
+from specnet.compiler.auto import presets
+from specnet.compiler.prepare.columns import column_problems, split_column
+from specnet.compiler.prepare.default_split import candidates
+from specnet.compiler.prepare.dependence import Dependence
+from specnet.compiler.prepare.entries import Entry, resolve_entries
+from specnet.compiler.prepare.retyping import odd_labels, retyped
+from specnet.compiler.prepare.rows import select_rows
+from specnet.compiler.prepare.splitting import TableSplit
+from specnet.diagnostics import Problems, SpecnetError, errors
+from specnet.diagnostics.wording import listed, quoted
+from specnet.records.arrays import Fold, Parts, Rows
+from specnet.spec.base import ColumnType
+from specnet.spec.columns import Role
+from specnet.spec.data import Split
+from specnet.spec.root import Spec
+
+
+@dataclass(frozen=True)
+class Prepared:
+    spec: Spec
+    table: Table
+    entries: dict[str, Entry]
+    splitting: TableSplit
+    dependence: Dependence
+    parts: Parts
+    left_out: dict[str, int]
+    labelled: Rows
+    """The rows that settle a target's labels, the same in every fold of a cross-validation."""
+
+    def named(self, role: Role) -> list[str]:
+        return [name for name, entry in self.entries.items() if entry.role == role]
+
+    def columns(self, role: Role) -> list[Column]:
+        return [self.table[name] for name in self.named(role)]
+
+    @property
+    def target_types(self) -> dict[str, ColumnType]:
+        return {column.name: column.type for column in self.columns("target")}
+
+    def within(self, fold: Fold) -> "Prepared":
+        """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
+        fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]
+        member_folds = presets.member_folds(self.spec)
+        return replace(self, parts=self.splitting.parts(fitting, test, member_folds))
+
+    def trained_on(self, rows: Rows) -> "Prepared":
+        """The same job with these as its only rows."""
+        none = np.arange(0)
+        return replace(self, parts=Parts(rows, none, (Fold(np.arange(len(rows)), none),)))
+
+
+def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
+    """Errors are added to `problems`. The result is None if they leave nothing more to check."""
+    entries = resolve_entries(spec, table.names, problems)
+    problems += column_problems(spec, table, entries)
+    targets = [table[name] for name, entry in entries.items() if entry.role == "target"]
+    is_split_known = not any(problem.key == ("split", "by") for problem in problems)
+    if (by := split_column(spec, table.names)) and table[by].problem:
+        return None
+    if not targets or any(target.type == "date" for target in targets) or not is_split_known:
+        return None
+    with problems.gathering():
+        _check_roles(entries)
+        rows, left_out = select_rows(spec, table, entries, problems)
+        for target in targets:
+            require_variety(target, rows, entries[target.name], "")
+        dependence = Dependence(table, entries, rows)
+        prepared = _divided(spec, table, entries, dependence, rows)
+        for column in prepared.columns("feature"):
+            if column.problem and not table[column.name].problem:
+                problems.append(replace(column.problem, key=entries[column.name].key()))
+        return replace(prepared, left_out=left_out)
+    return None
+
+
+def _divided(
+    spec: Spec, table: Table, entries: dict[str, Entry], dependence: Dependence, rows: Rows
+) -> Prepared:
+    """The rows in their parts, by the spec's split or else by the first safe one that works."""
+    targets = [table[name] for name, entry in entries.items() if entry.role == "target"]
+    odd = rows[:0]
+    if spec.split.method in (None, "stratified") and spec.split.test:
+        # Here the labels choose the test rows, so a stray label is tested on, not learned from.
+        odd = odd_labels(entries[targets[0].name], targets[0], rows)
+        targets[0] = as_category(targets[0]) if odd.size else targets[0]
+
+    def by(split: Split, reason: str = "") -> Prepared:
+        keyed = table.with_spare(split.by)
+        splitting = TableSplit(split, keyed, targets, dependence, reason)
+        fitting, test = splitting.set_test_aside(rows)
+        if splitting.method == "stratified" and odd.size:
+            fitting, test = np.setdiff1d(fitting, odd), np.union1d(test, odd)
+        parts = splitting.parts(fitting, test, presets.member_folds(spec))
+        roles = _without_group(entries, splitting) if reason else entries
+        typed = retyped(spec, keyed, roles, fitting, test)
+        return Prepared(spec, typed, roles, splitting, dependence, parts, {}, fitting)
+
+    if spec.split.method:
+        return by(spec.split)
+    *safer, plain = candidates(spec.split, targets, dependence, rows)
+    for candidate in safer:
+        with suppress(SpecnetError):
+            prepared = by(*candidate)
+            if all(np.ptp(target.values[prepared.parts.train]) for target in targets):
+                return prepared
+    return by(*plain)
+
+
+def _without_group(entries: dict[str, Entry], splitting: TableSplit) -> dict[str, Entry]:
+    """As in a written group split, the groups' names are no feature unless the spec lists them."""
+    group = entries[splitting.by.name] if splitting.by and splitting.method == "group" else None
+    if group is None or group.is_listed or group.role != "feature":
+        return entries
+    has_others = sum(entry.role == "feature" for entry in entries.values()) > 1
+    return entries | {group.name: replace(group, role="ignore")} if has_others else entries
+
+
+def prepare_or_raise(spec: Spec, table: Table) -> Prepared:
+    problems = Problems()
+    prepared = prepare(spec, table, problems)
+    problems.raise_any()
+    assert prepared is not None
+    return prepared
+
+
+def require_variety(target: Column, rows: Rows, entry: Entry, where: str) -> None:
+    values = target.values[rows]
+    if not np.ptp(values):
+        only = target.levels[int(values[0])] if target.levels else f"{values[0]:g}"
+        raise errors.NOTHING_TO_LEARN.error(
+            f"the target {quoted(target.name)} has only one value{where}, {quoted(only)}",
+            "a model needs rows with different outcomes; check the table and the split",
+            entry.key(),
+        )
+
+
+def _check_roles(entries: dict[str, Entry]) -> None:
+    weights = [entry for entry in entries.values() if entry.role == "weight"]
+    if len(weights) > 1:
+        message = f"{listed(entry.name for entry in weights)} are all weights"
+        raise errors.TWO_ROLES.error(message, "keep one weight column", weights[1].key("role"))
+    if not any(entry.role == "feature" for entry in entries.values()):
+        help = "list one under [columns], or check the table's `separator` and repeated names"
+        raise errors.NO_TARGET.error("no column is left as a feature", help, ("columns",))

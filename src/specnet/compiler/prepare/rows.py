@@ -1,0 +1,120 @@
+"""Which rows are used, and why the others are left out."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+
+from specnet.columns.table import Column, Table
+from specnet.columns.values import LevelCodes
+from specnet.compiler.prepare.entries import Entry
+from specnet.diagnostics import Key, Problems, errors
+from specnet.diagnostics.wording import counted, joined, quoted
+from specnet.encoding.numbers import DAY
+from specnet.parsing import dates
+from specnet.parsing.levels import text_of
+from specnet.parsing.numbers import parse_number
+from specnet.records.arrays import Mask, Rows, positions
+from specnet.spec.columns import ColumnChoice, Keep, Median, OwnLevel
+from specnet.spec.root import Spec
+
+
+def gap_rule(spec: Spec, entry: Entry, column: Column) -> ColumnChoice:
+    """A feature's rule. One that does not suit it has been reported, and gives way."""
+    for rule in (entry.settings.missing, getattr(spec.defaults, column.type).missing):
+        if rule and column.type in rule.suits:
+            return rule
+    return OwnLevel() if column.type == "category" else Median()
+
+
+def select_rows(
+    spec: Spec, table: Table, entries: dict[str, Entry], problems: Problems
+) -> tuple[Rows, dict[str, int]]:
+    used, left_out = np.ones(table.row_count, dtype=bool), {}
+
+    def leave_out(rows: Mask, reason: str) -> None:
+        if count := int((used & rows).sum()):
+            left_out[reason] = count
+            used[rows] = False
+
+    in_table = [(entry, table[name]) for name, entry in entries.items() if name in table]
+    for entry, column in in_table:
+        if entry.settings.keep:
+            with problems.gathering():
+                kept = _kept(column, entry.settings.keep, entry.key("keep"))
+                leave_out(~kept, f"outside `keep` of {quoted(entry.name)}")
+    rules = [(entry, column, _rule_name(spec, entry, column)) for entry, column in in_table]
+    for entry, column, rule in rules:
+        if rule == "drop":
+            what = "with no target" if entry.role == "target" else "with a gap"
+            leave_out(np.isnan(column.values), f"{what} in {quoted(entry.name)}")
+    for entry, column, rule in rules:
+        if rule == "error" and not column.problem:
+            help = "fill the gaps" + (
+                "" if entry.settings.missing is None else ", or change `missing`"
+            )
+            refuse_rows(table, used & np.isnan(column.values), entry, "is blank", help, problems)
+        if entry.role == "weight":
+            help = "weights are zero or more"
+            refuse_rows(table, used & (column.values < 0), entry, "is negative", help, problems)
+    if not used.any():
+        reasons = joined(f"{counted(count, 'row')} {why}" for why, count in left_out.items())
+        raise errors.NOTHING_TO_LEARN.error(
+            f"{table.label} has no usable rows" + (f", only {reasons}" if reasons else ""),
+            "check the table, and any `keep` and `missing` in the spec",
+            ("data",),
+        )
+    return positions(used), left_out
+
+
+def refuse_rows(
+    table: Table, at_fault: Mask, entry: Entry, fault: str, help: str, problems: Problems
+) -> None:
+    if (rows := np.flatnonzero(at_fault)).size:
+        places = joined(table.place(row) for row in rows[:3].tolist())
+        message = f"{quoted(entry.name)} {fault} in {counted(len(rows), 'row')}, as on {places}"
+        problems.append(errors.BAD_CELL(message, help, entry.key("missing")))
+
+
+def value_in(column: Column, written: Any, at: Key) -> float:
+    """A value from the spec, as a number or date column holds it."""
+    if column.type == "date":
+        is_moment = isinstance(written, datetime.date)
+        format = column.format or dates.ISO
+        value = (
+            dates.seconds_of(written) if is_moment else dates.parse_date(text_of(written), format)
+        )
+    else:
+        value = parse_number(text_of(written))
+    if value is None or not abs(value) < 1e100:
+        raise errors.BAD_VALUE.error(
+            f"{quoted(column.name)} holds {column.type}s, and {quoted(written)} is not one",
+            "write a date like 2024-01-31" if column.type == "date" else "write a number",
+            at,
+        )
+    return value
+
+
+def _rule_name(spec: Spec, entry: Entry, column: Column) -> str:
+    if entry.role == "feature":
+        return gap_rule(spec, entry, column).type
+    usual = {"target": "drop", "weight": "error"}.get(entry.role, "")
+    written = entry.settings.missing
+    return written.type if usual and written and written.type in ("drop", "error") else usual
+
+
+def _kept(column: Column, keep: Keep, at: Key) -> Mask:
+    kept = ~np.isnan(column.values)
+    if keep.values is not None and column.type == "category":
+        codes = LevelCodes(column.levels)
+        kept &= np.isin(column.values, [codes.code(text_of(value)) for value in keep.values])
+    elif keep.values is not None:
+        kept &= np.isin(column.values, [value_in(column, x, (*at, "values")) for x in keep.values])
+    if keep.min is not None and column.type != "category":
+        kept &= column.values >= value_in(column, keep.min, (*at, "min"))
+    if keep.max is not None and column.type != "category":
+        highest = value_in(column, keep.max, (*at, "max"))
+        # A bare date as the upper bound includes the whole of its day.
+        is_day = type(keep.max) is datetime.date
+        kept &= column.values < highest + DAY if is_day else column.values <= highest
+    return kept

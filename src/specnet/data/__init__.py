@@ -1,1 +1,0 @@
-"""Reading a table from any source, typing its columns, describing it and splitting it."""

@@ -1,0 +1,1 @@
+"""Assembling a trained model's Report: verdicts, baselines and summaries."""

@@ -1,0 +1,145 @@
+"""Judging a model on rows that it has not seen."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+
+from specnet.columns.profile import shown_row
+from specnet.compiler.planning import Compiled
+from specnet.encoding.targets import Head
+from specnet.evaluation import bootstrap, findings, importance, sentences
+from specnet.evaluation.formula import formula
+from specnet.evaluation.metrics import Predictions
+from specnet.findings.baselines import Baselines, Holdout
+from specnet.pipeline.model import Model, place_column
+from specnet.records.arrays import Floats, Parts, Rows, thinned
+from specnet.records.report import Baseline, EvaluatedRows, Importance, Part, Row, Verdict
+
+_MOST_ROWS, _MOST_CELLS = 100_000, 20_000_000
+_WORST_ROWS = 10
+
+
+class Evaluator:
+    """Made before training, so that `background` can fit the baselines meanwhile."""
+
+    def __init__(self, compiled: Compiled, background: Executor) -> None:
+        self._compiled = compiled
+        prepared, parts = compiled.prepared, compiled.prepared.parts
+        part: Part = "test" if parts.test.size else "validation"
+        holdouts = [Holdout(parts.fitting, parts.test)] if parts.test.size else _folds_of(parts)
+        held_out = sum(len(holdout.asked) for holdout in holdouts)
+        if (groups := prepared.dependence.duplicates) is not None:
+            holdouts = [
+                replace(one, asked=one.asked[~np.isin(groups[one.asked], groups[one.learned])])
+                for one in holdouts
+            ]
+        fresh = np.sort(np.concatenate([parts.test[:0], *(one.asked for one in holdouts)]))
+        # With no row that the model has not seen, there are figures to show but nothing to claim.
+        rows = fresh if fresh.size else parts.train
+        self.rows = thinned(rows, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
+        self._judging = EvaluatedRows(
+            part=part if fresh.size else "train",
+            rows=len(self.rows),
+            twins=held_out - len(fresh),
+            sampled_from=len(rows) if len(self.rows) < len(rows) else None,
+        )
+        asked = (replace(one, asked=np.intersect1d(one.asked, self.rows)) for one in holdouts)
+        self._baselines = Baselines(compiled, [one for one in asked if one.asked.size], background)
+
+    def verdicts(self, model: Model) -> tuple[EvaluatedRows, list[Verdict], list[Baseline]]:
+        judging, validation = self._judging, self._compiled.prepared.parts.validation
+        if judging.part == "validation":
+            outputs = model.fitted.validation_outputs[validation.searchsorted(self.rows)]
+        else:
+            outputs = model.outputs(self.rows)
+        with np.errstate(all="ignore"):
+            results = [self._verdict(model, head, outputs) for head in model.predictor.heads]
+        return (
+            judging,
+            [verdict for verdict, _ in results],
+            [one for _, rivals in results for one in rivals],
+        )
+
+    def importance(self, model: Model) -> list[Importance]:
+        plan, predictor = self._compiled.plan, model.predictor
+        rows = thinned(self.rows, importance.affordable_rows(plan))
+        encoded = predictor.encoder(self._compiled.features(rows))
+        return importance.importance(
+            plan, predictor.heads, predictor.forward, encoded, self._compiled.truths(rows)
+        )
+
+    def _verdict(self, model: Model, head: Head, outputs: Floats) -> tuple[Verdict, list[Baseline]]:
+        compiled, target = self._compiled, head.target
+        metric = target.error_metric
+        truth = compiled.values(target, self.rows)
+        predictions = Predictions(
+            target, truth, head.estimate(outputs), model.predictor.threshold(target)
+        )
+        scored, draws = self._baselines.against(
+            predictions, compiled.prepared.splitting.groups(self.rows)
+        )
+        span = None if draws is None else bootstrap.interval(draws)
+        scores, number, category = predictions.scores(target.metrics), None, None
+        if target.levels:
+            trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
+            category = findings.category_findings(
+                predictions, np.bincount(trained, minlength=len(target.levels))
+            )
+        else:
+            residuals = model.predictor.calibration.residuals[target.name]
+            coverage = (
+                findings.interval_coverage(head, outputs, truth, residuals)
+                if self._judging.part == "test"
+                else []
+            )
+            number = findings.number_findings(predictions, coverage)
+        verdict = Verdict(
+            target=target.name,
+            metric=metric,
+            score=scores[metric],
+            low=span[0] if span else None,
+            high=span[1] if span else None,
+            metrics=scores,
+            beats_baselines=bool(scored) and all(one.outcome == "better" for one in scored),
+            headline=sentences.headline(predictions, self._judging, scores, span),
+            comparison=sentences.comparison(scored, metric),
+            worst=self._worst(predictions),
+            number=number,
+            category=category,
+            formula=formula(compiled.plan, head, model.predictor.forward, truth),
+        )
+        return verdict, scored
+
+    def _worst(self, predictions: Predictions) -> list[Row]:
+        target, plan, table = predictions.target, self._compiled.plan, self._compiled.prepared.table
+        names = [*plan.ids[:2], target.name]
+        worst: Rows = findings.worst_rows(predictions, _WORST_ROWS)
+        rows = []
+        for at in worst.tolist():
+            source = int(self.rows[at])
+            row: Row = {
+                place_column("row", plan): source,
+                place_column("place", plan): table.place(source).removesuffix(f" of {table.label}"),
+            }
+            row |= shown_row(table, names, source)
+            if target.levels:
+                row[target.prediction_column] = target.levels[predictions.chosen[at]]
+                row[f"{target.name}_prob"] = round(
+                    float(predictions.estimate[at, predictions.chosen[at]]), 4
+                )
+            else:
+                row[target.prediction_column] = float(predictions.estimate[at, 0])
+                row[f"{target.name}_error"] = float(f"{predictions.errors[at]:.4g}")
+            rows.append(row)
+        return rows
+
+
+def _folds_of(parts: Parts) -> list[Holdout]:
+    """Each validation row once, beside the training rows of the first member that held it out."""
+    holdouts, taken = [], parts.test[:0]
+    for fold in parts.folds:
+        if (asked := np.setdiff1d(parts.fitting[fold.validation], taken)).size:
+            holdouts.append(Holdout(parts.fitting[fold.train], asked))
+            taken = np.union1d(taken, asked)
+    return holdouts

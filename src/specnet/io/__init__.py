@@ -1,0 +1,1 @@
+"""Tables in and out: formats, downloads and writers. Cells are not yet typed here."""

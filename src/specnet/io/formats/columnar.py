@@ -1,0 +1,109 @@
+"""Formats whose columns have types: Parquet, Feather, and tables in memory."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from specnet.diagnostics import errors
+from specnet.io.cells import Batch, Cells
+from specnet.io.formats.text import rows_per_batch
+from specnet.parsing.levels import text_array
+from specnet.parsing.names import tidy_names
+from specnet.parsing.numbers import Decimal
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PANDAS_INDEX = "__index_level_"
+
+
+def read_parquet(path: Path, label: str) -> Cells:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16)
+    names = [name for name in file.schema_arrow.names if not name.startswith(_PANDAS_INDEX)]
+    batches = file.iter_batches(rows_per_batch(len(names)), columns=names)
+    return _cells(label, names, (batch.columns for batch in batches), file.metadata.num_rows)
+
+
+def read_feather(path: Path, label: str) -> Cells:
+    # Not mapped into memory, where a file that is cut short would kill the process.
+    file = pa.ipc.open_file(pa.OSFile(str(path)))
+    names = file.schema.names
+    kept = [at for at, name in enumerate(names) if not name.startswith(_PANDAS_INDEX)]
+    batches = (file.get_batch(at).select(kept).columns for at in range(file.num_record_batches))
+    rows = file.get_batch(0).num_rows * file.num_record_batches if file.num_record_batches else 0
+    return _cells(label, [names[at] for at in kept], batches, rows)
+
+
+def read_frame(frame: "pd.DataFrame", label: str) -> Cells:
+    step = rows_per_batch(frame.shape[1])
+    pieces = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+    batches = ([_from_pandas(series) for _, series in piece.items()] for piece in pieces)
+    return _cells(label, list(frame.columns), batches, len(frame))
+
+
+def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
+    """Rows as dicts. A key that only some of them have is a gap in the others."""
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    tidy_names(keys)
+    arrays = [_from_python([record.get(key) for record in records]) for key in keys]
+    return _cells(label, keys, [arrays], len(records))
+
+
+def wary_of_commas(cells: Cells, decimal: Decimal | None) -> Cells:
+    """Where decimal commas are usual, text from a program may have either mark."""
+    batches = (replace(batch, is_ambiguous=decimal == ",") for batch in cells.batches)
+    return replace(cells, batches=batches)
+
+
+def _cells(label: str, header: list[Any], batches: Iterable[list[pa.Array]], rows: int) -> Cells:
+    names, unnamed = tidy_names(header)
+    if not names:
+        raise errors.NOTHING_TO_LEARN.error(f"{label} is empty", "give rows and columns", ("data",))
+    return Cells(label, names, _placed(batches, label), rows, unnamed=unnamed)
+
+
+def _placed(batches: Iterable[list[pa.Array]], label: str) -> Iterator[Batch]:
+    start = 1
+    for arrays in batches:
+        if len(arrays[0]):
+            place = lambda row, start=start: f"row {start + row} of {label}"  # noqa: E731
+            yield Batch([_flat(cells) for cells in arrays], place)
+        start += len(arrays[0])
+
+
+def _from_python(values: list[Any]) -> pa.Array:
+    """Floats stay numbers, so that no decimal mark is in doubt."""
+    if any(isinstance(value, float) for value in values) and not any(
+        isinstance(value, str | bool) for value in values
+    ):
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(values, pa.float64(), from_pandas=True)
+    return text_array(values)
+
+
+def _from_pandas(series: "pd.Series[Any]") -> pa.Array:
+    if series.dtype.name.startswith("period"):  # Arrow would give its internal count.
+        series = series.dt.to_timestamp()
+    try:
+        cells = pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        return text_array(series)  # Objects of mixed types.
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _flat(cells: pa.Array) -> pa.Array:
+    """Cells of a type that typing knows. The rest, such as lists and decimals, become text."""
+    kinds = pa.types
+    if kinds.is_duration(cells.type):
+        micros = cells.cast(pa.duration("us"), safe=False).cast(pa.int64())
+        return pa.array(micros.to_numpy(zero_copy_only=False) / 1e6)
+    if kinds.is_float16(cells.type):
+        return cells.cast(pa.float32())
+    known = (kinds.is_primitive, kinds.is_string, kinds.is_large_string, kinds.is_dictionary)
+    return cells if any(test(cells.type) for test in known) else text_array(cells.to_pylist())

@@ -1,0 +1,311 @@
+"""CSV, TSV and whitespace-aligned text."""
+
+import csv
+import importlib.util
+import itertools
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import chardet
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from specnet.diagnostics import SpecnetError, errors
+from specnet.diagnostics.wording import counted, size
+from specnet.io.cells import Batch, Cells
+from specnet.io.formats import header
+from specnet.io.formats.expected import Expected
+from specnet.io.formats.lines import numbered
+from specnet.io.formats.matching import header_of
+from specnet.io.formats.text import data_rows
+from specnet.parsing.numbers import Decimal, shown_decimal
+from specnet.spec import limits
+from specnet.spec.data import WHITESPACE, Reading
+
+# Left to choose freely, chardet takes Windows-1252 for Big5.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
+_SEPARATORS = [",", ";", "\t", "|"]
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 40, 8_000
+_BLOCK_BYTES = 1 << 22
+_DECIMAL_SAMPLE_CELLS = 20_000
+
+
+@cache
+def _own_csv() -> Any:
+    """A private instance of the `csv` module's parser, for long fields.
+
+    The limit on a field belongs to the instance, so the calling program's stays as it is.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.LINE_BYTES)
+    return module
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A UTF-8 file with a known separator."""
+
+    path: Path
+    label: str
+    separator: str
+    pads_quotes: bool = False
+
+    def records(self, skip: int = 0, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Each row after the first `skip` lines, with the line it starts on. Slow, but exact."""
+        parser = _own_csv()
+        lines = itertools.islice(_lines(self.path, self.label), skip, None)
+        aligned = self.separator == WHITESPACE
+        reader = parser.reader(
+            (line.replace("\t", " ").strip() + "\n" for line in lines) if aligned else lines,
+            delimiter=" " if aligned else self.separator,
+            skipinitialspace=aligned or self.pads_quotes,
+            strict=strict,
+        )
+        line = skip + 1
+        try:
+            for row in reader:
+                yield line, row
+                line = skip + reader.line_num + 1
+        except parser.Error:
+            raise errors.RAGGED_ROW.error(
+                f"a quote on line {line} of {self.label} is not closed where its field ends",
+                'put the whole field in quotes, and double any quote inside it: "5"" disk"',
+                ("data",),
+            ) from None
+
+
+def read_delimited(
+    path: Path,
+    label: str,
+    reading: Reading,
+    scratch: Path,
+    likely_decimal: Decimal | None,
+    expected: Expected | None,
+) -> Cells:
+    detected: dict[str, Any] = {}
+    encoding = reading.text_encoding or _detect_encoding(path)
+    if encoding.lower() not in ("utf-8", "utf-8-sig"):
+        path = _transcoded(path, encoding, label, scratch)
+        detected["text_encoding"] = encoding.lower()
+    skip = reading.skip_rows or 0
+    lines = list(itertools.islice(_lines(path, label), skip, skip + header.SAMPLE_ROWS))
+    text = _Text(path, label, reading.separator or _detect_separator(lines))
+    if text.separator != ",":
+        detected["separator"] = text.separator
+    sample = list(itertools.islice(text.records(skip), header.SAMPLE_ROWS))
+    if text.separator == WHITESPACE or _pads_quotes(sample):
+        text = _rewritten(replace(text, pads_quotes=True), scratch)
+        sample = list(itertools.islice(text.records(skip), header.SAMPLE_ROWS))
+
+    skipped = _skipped_rows(text, skip) if reading.names else []
+    found = header_of([row for _, row in sample], skipped, reading, label, expected)
+    if found.titles:
+        detected["skip_rows"] = sample[found.titles][0] - 1
+    body = sample[found.first_data_row :]
+    read = partial(_batches, text, body[0][0] - 1, len(found.names)) if body else list
+    batches = data_rows(read, found.notices, label, expected)
+    batches = _with_decimal(batches, reading, text.separator, likely_decimal, detected)
+    line_bytes = sum(map(len, lines)) / len(lines)
+    rows = int(text.path.stat().st_size / line_bytes)
+    detected |= found.detected
+    return Cells(
+        label, found.names, batches, rows, detected, found.notices, found.unnamed, found.replaced
+    )
+
+
+def _skipped_rows(text: _Text, skip: int) -> list[header.Row]:
+    """Each line is parsed alone, since what is skipped need not be well formed."""
+    lines = itertools.islice(_lines(text.path, text.label), max(0, skip - header.SAMPLE_ROWS), skip)
+    parse = partial(_own_csv().reader, delimiter=text.separator)
+    return [row for line in lines for row in parse([line.rstrip()])]
+
+
+def _detect_encoding(path: Path) -> str:
+    """Judged where the file first leaves ASCII, which may be far into it."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(1 << 17) + file.readline(1 << 16), b"")
+        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _detect_separator(lines: list[str]) -> str:
+    import clevercsv  # A spec that gives its separator never needs the sniffer.
+
+    sample = "".join(line.rstrip("\r\n")[:_SNIFFED_CHARACTERS] + "\n" for line in lines)
+    # It is slow, and a few long lines tell it as much as many short ones.
+    count = min(_SNIFFED_LINES, sample.count("\n", 0, 8 * _SNIFFED_CHARACTERS) + 1)
+    sample = "".join(sample.splitlines(keepends=True)[:count])
+    dialect = (
+        clevercsv.Detector().detect(sample, delimiters=_SEPARATORS) if sample.strip() else None
+    )
+    return str((dialect and dialect.delimiter) or ",")
+
+
+def _lines(path: Path, label: str) -> Iterator[str]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+        for number, line in enumerate(iter(partial(file.readline, limits.LINE_BYTES), ""), 1):
+            if len(line) >= limits.LINE_BYTES:
+                raise errors.TOO_LARGE.error(
+                    f"line {number} of {label} is longer than {size(limits.LINE_BYTES)}",
+                    "check that the file is a table, with a row on each line",
+                    ("data",),
+                )
+            if re.search("[\0\udc80-\udcff]", line):
+                raise _not_text(f"line {number} of {label}", "UTF-8")
+            yield line
+
+
+def _not_text(place: str, encoding: str) -> SpecnetError:
+    return errors.UNREADABLE.error(
+        f"{place} is not {encoding} text",
+        "check that the file is a table, and give its `text_encoding` under [data]",
+        ("data", "text_encoding"),
+    )
+
+
+def _transcoded(path: Path, encoding: str, label: str, scratch: Path) -> Path:
+    copy = scratch / "utf-8"
+    with (
+        path.open(encoding=encoding, newline="") as source,
+        copy.open("w", encoding="utf-8", newline="") as target,
+    ):
+        try:
+            shutil.copyfileobj(source, target)
+        except UnicodeError:
+            raise _not_text(label, encoding) from None
+    return copy
+
+
+def _pads_quotes(sample: list[tuple[int, list[str]]]) -> bool:
+    """Whether a space stands between a separator and a quote, as in `1, "a, b"`."""
+    return any(re.match(' +"', cell) for _, row in sample for cell in row if '"' in cell)
+
+
+def _rewritten(text: _Text, scratch: Path) -> _Text:
+    """The same rows on the same lines, in the plain CSV that Arrow reads."""
+    plain = _Text(
+        scratch / "plain", text.label, "," if text.separator == WHITESPACE else text.separator
+    )
+    with plain.path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=plain.separator).writerows(row for _, row in text.records())
+    return plain
+
+
+def _batches(text: _Text, skip: int, width: int) -> Iterator[Batch]:
+    skipped: list[int] = []
+    check_rows = cache(partial(_check_rows, text, skip, width))
+    batches = _without_stray_blanks(text, skip, width, skipped)
+    try:
+        yield from numbered(batches, text.path, text.label, skip + 1, skipped, check_rows)
+    except pa.ArrowInvalid as error:
+        check_rows()
+        raise errors.UNREADABLE.error(
+            f"cannot read {text.label}: {error}", "check that it is a table", ("data",)
+        ) from None
+
+
+def _without_stray_blanks(
+    text: _Text, skip: int, width: int, skipped: list[int]
+) -> Iterator[pa.RecordBatch]:
+    """Skips blank rows of another width, and notes in `skipped` how many rows precede each."""
+
+    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+        if row.text.strip(f' \t"\x1a{text.separator}'):
+            return "error"
+        skipped.append(row.number - 1 - len(skipped))
+        return "skip"
+
+    given = 0
+    try:
+        for batch in _arrow_batches(text, skip, width):
+            given += len(batch)
+            yield batch
+    except pa.ArrowInvalid:
+        # Arrow numbers rows only on one thread, so just the files that need it are read that way.
+        for batch in _arrow_batches(text, skip, width, skip_if_blank):
+            if given < len(batch):
+                yield batch.slice(given)
+            given = max(0, given - len(batch))
+
+
+def _arrow_batches(
+    text: _Text,
+    skip: int,
+    width: int,
+    on_ragged_row: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
+) -> Iterator[pa.RecordBatch]:
+    names = [str(at) for at in range(width)]
+    offset = sum(
+        len(line.encode()) for line in itertools.islice(_lines(text.path, text.label), skip)
+    )
+    with pa.OSFile(str(text.path)) as file:
+        file.seek(offset + 3 * (file.read(3) == b"\xef\xbb\xbf"))
+        yield from pyarrow.csv.open_csv(
+            file,
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                block_size=max(_BLOCK_BYTES, width * 8192),
+                use_threads=on_ragged_row is None,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=text.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged_row,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+
+
+def _check_rows(text: _Text, skip: int, width: int) -> None:
+    for line, row in text.records(skip, strict=True):
+        if len(row) != width and any(cell.strip() for cell in row):
+            raise errors.RAGGED_ROW.error(
+                f"line {line} of {text.label} has {counted(len(row), 'field')}, "
+                f"but the header has {width}",
+                "mend the row and quote any field that holds the separator; if the header is "
+                "misread, or lacks R's row names, set `separator`, `skip_rows` or `names` "
+                "under [data]",
+                ("data",),
+            )
+
+
+def _with_decimal(
+    batches: Iterator[Batch],
+    reading: Reading,
+    separator: str,
+    likely: Decimal | None,
+    detected: dict[str, Any],
+) -> Iterator[Batch]:
+    mark = reading.decimal
+    for batch in batches:
+        if mark is None:
+            each = max(20, _DECIMAL_SAMPLE_CELLS // 10 // len(batch.arrays))
+            cells = (cell for array in batch.arrays for cell in _with_marks(array, each))
+            # Files with decimal commas are seldom separated by commas, and mostly by semicolons.
+            usual: Decimal | None = "." if likely != "," else None
+            mark = shown_decimal(cells) or (usual if separator == "," else likely)
+            if mark and (mark == "," or separator != ","):
+                detected["decimal"] = mark
+        marks: tuple[Decimal, ...] = (",", ".") if mark == "," else (".", ",")
+        yield replace(batch, decimals=marks[: 1 if reading.decimal else 2], is_ambiguous=not mark)
+
+
+def _with_marks(cells: pa.Array, most: int) -> list[str]:
+    """Some cells that hold a point or a comma, drawn from all through the batch."""
+    spread = cells.take(np.arange(0, len(cells), max(1, len(cells) // (most * 10))))
+    marked = [cell for cell in spread.to_pylist() if cell and ("." in cell or "," in cell)]
+    return marked[:: max(1, len(marked) // most)]

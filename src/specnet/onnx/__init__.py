@@ -1,0 +1,1 @@
+"""A Plan and its weights as an ONNX graph: for the predictor, and for export."""

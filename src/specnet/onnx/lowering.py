@@ -1,0 +1,114 @@
+"""A Plan's network and its members' weights as ONNX nodes. Tests hold this equal to Keras."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from specnet.onnx.graph import Graph, Value, side_by_side
+from specnet.records.arrays import Matrix, Weights
+from specnet.records.plan import Network
+
+# Where ONNX's default differs from Keras's, the value is spelt out.
+ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
+    "linear": lambda x: x,
+    "relu": lambda x: x.op("Relu"),
+    "relu6": lambda x: x.op("Clip", 0, 6),
+    "leaky_relu": lambda x: x.op("LeakyRelu", alpha=0.2),
+    "elu": lambda x: x.op("Elu"),
+    "selu": lambda x: x.op("Selu"),
+    "celu": lambda x: x.op("Celu"),
+    "gelu": lambda x: x.op("Gelu"),
+    **dict.fromkeys(("silu", "swish"), lambda x: x * x.op("Sigmoid")),
+    **dict.fromkeys(("hard_silu", "hard_swish"), lambda x: x.op("HardSwish")),
+    "mish": lambda x: x * x.op("Softplus").op("Tanh"),
+    "tanh": lambda x: x.op("Tanh"),
+    "hard_tanh": lambda x: x.op("Clip", -1, 1),
+    # ONNX Runtime's own sigmoid rounds small probabilities to zero.
+    "sigmoid": lambda x: 1 / (x.op("Neg").op("Exp") + 1),
+    "hard_sigmoid": lambda x: x.op("HardSigmoid", alpha=1 / 6, beta=0.5),
+    "softmax": lambda x: x.op("Softmax"),
+    "softplus": lambda x: x.op("Softplus"),
+    "softsign": lambda x: x.op("Softsign"),
+    "exponential": lambda x: x.op("Exp"),
+}
+
+
+def _dense(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    return ACTIVATIONS[layer.activation](fed[0].op("Gemm", *weights))
+
+
+def _scaled_and_centred(layer: Any, x: Value, weights: list[Matrix]) -> Value:
+    x = x * weights[0] if layer.scale else x
+    return x + weights[int(layer.scale)] if layer.center else x
+
+
+def _batch_normalization(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    mean, variance = weights[-2:]
+    return _scaled_and_centred(layer, (fed[0] - mean) / np.sqrt(variance + layer.epsilon), weights)
+
+
+def _layer_normalization(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    centred = fed[0] - fed[0].indexed("ReduceMean", [-1])
+    variance = (centred * centred).indexed("ReduceMean", [-1])
+    return _scaled_and_centred(layer, centred / (variance + layer.epsilon).op("Sqrt"), weights)
+
+
+def _embedding(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    return fed[0].graph.constant(weights[0], np.float32).indexed("Gather", fed[0])
+
+
+def _einsum_dense(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+    x, kernel = fed[0], weights[0]
+    if kernel.ndim == 3:
+        x = x.op("Transpose", perm=[1, 0, 2]).op("MatMul", kernel).op("Transpose", perm=[1, 0, 2])
+    else:
+        x = (x.indexed("Unsqueeze", [2]) if kernel.ndim == 2 else x) * kernel
+    return x + weights[1] if layer.bias_axes else x
+
+
+def _mean(values: Sequence[Value]) -> Value:
+    return functools.reduce(operator.add, values) / len(values) if values[1:] else values[0]
+
+
+LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
+    **dict.fromkeys(("dense", "projection"), _dense),
+    "activation": lambda layer, fed, _: ACTIVATIONS[layer.activation](fed[0]),
+    **dict.fromkeys(("dropout", "gaussian_noise"), lambda _, fed, __: fed[0]),
+    "batch_normalization": _batch_normalization,
+    "layer_normalization": _layer_normalization,
+    "concatenate": lambda _, fed, __: side_by_side(fed, axis=-1),
+    "add": lambda _, fed, __: functools.reduce(operator.add, fed),
+    "multiply": lambda _, fed, __: functools.reduce(operator.mul, fed),
+    "average": lambda _, fed, __: _mean(fed),
+    "embedding": _embedding,
+    "einsum_dense": _einsum_dense,
+    "cosine": lambda _, fed, __: fed[0].op("Cos"),
+    "flatten": lambda _, fed, __: fed[0].op("Flatten"),
+    "rescaling": lambda layer, fed, _: fed[0] * np.array(layer.scale) + np.array(layer.offset),
+}
+
+
+def lower(network: Network, members: Sequence[Weights]) -> bytes:
+    """A model from the encoded matrix to the members' mean outputs, side by side."""
+    graph = Graph("t")
+    encoded = graph.input("encoded", np.float32, len(network.slots))
+    inputs = {}
+    for entry, span in zip(network.inputs, network.input_spans.values(), strict=True):
+        value = (
+            encoded.indexed("Slice", [span.start], [span.stop], [1])
+            if network.inputs[1:]
+            else encoded
+        )
+        inputs[entry.name] = value.cast(np.int64) if entry.is_index else value
+    results = []
+    for weights in members:
+        values = dict(inputs)
+        for node in network.nodes:
+            fed = [values[source] for source in node.sources]
+            values[node.name] = LAYERS[node.layer.type](node.layer, fed, weights.get(node.name, []))
+        results.append(side_by_side([values[output.node] for output in network.outputs]))
+    graph.output("outputs", _mean(results), network.output_width)
+    return graph.serialized()

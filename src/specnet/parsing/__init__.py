@@ -1,0 +1,1 @@
+"""Numbers, dates, levels and names as people write them: from one text to its value."""

@@ -1,0 +1,142 @@
+"""Numbers as people write them: with separators, currency, percent signs and brackets."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from specnet.records.arrays import Floats, Mask, Rows
+
+Decimal = Literal[".", ","]
+
+GAP_MARKERS = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "<na>", "\\n", "?"}
+    | {".", "..", "-", "--", "–", "—", "#n/a", "#na", "#n/a n/a", "#nv"}
+    | {"#null!", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
+)
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₩₹₽₺₪₫฿￦￥円원元]|USD|EUR|GBP|CHF|JPY|KRW|CNY|INR|CAD|AUD)"
+_DRESSED = re.compile(
+    rf"(?P<before>[-+(\s]*(?:{_CURRENCY}[-+(\s]*)?)(?P<digits>[0-9.,][0-9.,'’\s]*?(?:[eE][-+]?[0-9]+)?)"
+    rf"(?P<after>[)\s]*(?:(?:%|{_CURRENCY})[)\s]*)?-?)"
+)
+_PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
+_INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_LONGEST = 400
+_SHAPE = str.maketrans("23456789", "1" * 8)
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xA0: 0x20, 0x3000: 0x20}
+
+
+def narrowed(text: str) -> str:
+    """With ordinary letters, digits and spaces for the full-width ones of East Asian keyboards."""
+    return text if text.isascii() else text.translate(_NARROW)
+
+
+def is_gap(text: str) -> bool:
+    """Whether the text marks a gap in a number or date column."""
+    return text.strip().casefold() in GAP_MARKERS
+
+
+@cache
+def _digits(decimal: Decimal) -> re.Pattern[str]:
+    group = r"[,'’\s]" if decimal == "." else r"[.'’\s]"
+    # Groups of two are the Indian style: 12,34,567.
+    whole = (
+        rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}|[0-9]*"
+    )
+    return re.compile(rf"({whole})(?:\{decimal}([0-9]*))?(?:[eE]([-+]?[0-9]{{1,4}}))?")
+
+
+def parse_number(text: str, decimal: Decimal = ".") -> float | None:
+    """The value, NaN for a gap, or None if the text is no number."""
+    if decimal == "." and _PLAIN.fullmatch(text):
+        return float(text)
+    text = narrowed(text).strip().replace("−", "-")
+    if is_gap(text):
+        return math.nan
+    dressed = _DRESSED.fullmatch(text) if len(text) < _LONGEST else None
+    if dressed is None:
+        if _INFINITY.fullmatch(text):
+            return math.inf
+        return 0.0 if _ACCOUNTING_ZERO.fullmatch(text) else None
+    digits = _digits(decimal).fullmatch(dressed["digits"])
+    signs = dressed["before"] + dressed["after"]
+    negatives = signs.count("-") + signs.count("(")
+    if not digits or not (digits[1] or digits[2]):
+        return None
+    if signs.count("(") != signs.count(")") or negatives + signs.count("+") > 1:
+        return None
+    exponent = int(digits[3] or 0) - (2 if "%" in signs else 0)
+    value = float(f"0{re.sub('[^0-9]', '', digits[1])}.{digits[2] or 0}e{exponent}")
+    return -value if negatives else value
+
+
+def is_number(text: str) -> bool:
+    marks: tuple[Decimal, ...] = (".", ",")
+    return not is_gap(text) and any(parse_number(text, mark) is not None for mark in marks)
+
+
+def as_single(value: float) -> float:
+    """The value once it has been stored as a float32."""
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
+def at_other_widths(value: float) -> set[float]:
+    """What a float32 makes of the value, widened and printed, unless that is another integer."""
+    single = as_single(value)
+    if not math.isfinite(single) or (single.is_integer() and abs(single) < 2**53):
+        return set()
+    return {single, float(str(np.float32(single)))}
+
+
+def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | None]:
+    """`parse_number` for an array of text: the values, and which cells, if any, are no number."""
+    plain = cells
+    if decimal == ",":
+        plain = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
+    # Arrow's cast is slow to fail, so a few cells go first.
+    with suppress(pa.ArrowInvalid):
+        _cast(plain[:64])
+        return _cast(plain), None
+    with suppress(pa.ArrowInvalid):
+        _cast(_without_gaps(plain[:64]))
+        return _cast(_without_gaps(plain)), None
+    texts, positions = distinct(cells)
+    parsed = [parse_number(text, decimal) for text in texts]
+    strays = np.array([value is None for value in parsed])[positions]
+    return np.array(parsed, dtype=float)[positions], strays if strays.any() else None
+
+
+def distinct(cells: pa.Array) -> tuple[list[str], Rows]:
+    """The different texts, with a null as a blank, and which of them each cell holds."""
+    coded = cells.dictionary_encode(null_encoding="encode")
+    return [text or "" for text in coded.dictionary.to_pylist()], coded.indices.to_numpy()
+
+
+def shown_decimal(cells: Iterable[str]) -> Decimal | None:
+    """The decimal mark of most of the cells that can be read in only one way."""
+    shapes = Counter(text.translate(_SHAPE) for text in cells if "." in text or "," in text)
+    lead = sum(
+        count * ((parse_number(shape, ",") is None) - (parse_number(shape, ".") is None))
+        for shape, count in shapes.items()
+    )
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def _cast(cells: pa.Array) -> Floats:
+    values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return values
+
+
+def _without_gaps(cells: pa.Array) -> pa.Array:
+    trimmed = pc.ascii_trim_whitespace(cells)
+    gaps = pc.is_in(pc.ascii_lower(trimmed), pa.array(sorted(GAP_MARKERS)))
+    return pc.if_else(gaps, None, trimmed)

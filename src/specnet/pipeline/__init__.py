@@ -1,0 +1,1 @@
+"""The stages in order, from a spec to a fitted model. Verbs, searches and estimators share it."""

@@ -1,0 +1,1 @@
+"""The one predictor: raw rows in, answers out. Nothing here imports TensorFlow."""

@@ -1,0 +1,128 @@
+"""The one predictor: feature values in, answers out, by ONNX Runtime. Safe across threads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from specnet.diagnostics import errors
+from specnet.encoding.features import Encoder
+from specnet.encoding.targets import choose, heads_of
+from specnet.environment import variables
+from specnet.evaluation import calibration as intervals
+from specnet.evaluation.metrics import score
+from specnet.parsing.levels import typed_labels
+from specnet.records.arrays import Floats, Matrix
+from specnet.records.outcome import Calibration, Scores
+from specnet.records.plan import Plan, Target
+from specnet.resources import cores
+
+# Otherwise it stores a device id, and reports its use to Microsoft.
+with variables(ORT_DISABLE_TELEMETRY="1"):
+    import onnxruntime
+
+Answers = dict[str, np.ndarray]
+"""The prediction columns, by name."""
+
+_CHUNK_CELLS = 1 << 19
+_ERRORS_ONLY = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    threshold: float | None = None
+    """For two-class targets, in place of the run's own."""
+    interval: float | None = None
+    """The share of rows that the number targets' intervals should cover."""
+    strict: bool = False
+
+
+USUAL = Options()
+
+
+class Predictor:
+    def __init__(self, plan: Plan, model: bytes, calibration: Calibration) -> None:
+        self.plan, self.model, self.calibration = plan, model, calibration
+        self.encoder, self.heads = Encoder(plan.features, plan.network.slots), heads_of(plan)
+        self._labels = {target.name: typed_labels(target.levels) for target in plan.targets}
+        widest = max(self.encoder.width, *(node.width for node in plan.network.nodes))
+        self._chunk_rows = max(256, _CHUNK_CELLS // widest)
+        self._width = plan.network.output_width
+        settings = onnxruntime.SessionOptions()
+        settings.log_severity_level = _ERRORS_ONLY
+        settings.intra_op_num_threads = cores()
+        # Idle threads that spin would take a core from reading and writing.
+        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(model, settings, ["CPUExecutionProvider"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.plan, self.model, self.calibration)
+
+    def forward(self, encoded: Matrix) -> Floats:
+        outputs = np.empty((len(encoded), self._width))
+        for start in range(0, len(encoded), self._chunk_rows):
+            rows = encoded[start : start + self._chunk_rows]
+            # A lone row would take another kernel, which rounds differently.
+            fed = rows.repeat(2, axis=0) if len(rows) == 1 else rows
+            [answered] = self._session.run(["outputs"], {"encoded": fed})
+            outputs[start : start + len(rows)] = answered[: len(rows)]
+        return outputs
+
+    def outputs(self, values: Floats) -> Floats:
+        """The network's outputs for rows of feature values."""
+        step = self._chunk_rows
+        if len(values) <= step:
+            return self.forward(self.encoder(values))
+        return np.concatenate(
+            [self.outputs(values[at : at + step]) for at in range(0, len(values), step)]
+        )
+
+    def threshold(self, target: Target, options: Options = USUAL) -> float:
+        own = self.calibration.thresholds.get(target.name, 0.5)
+        return own if options.threshold is None else options.threshold
+
+    def check(self, options: Options) -> None:
+        """Refuse options that this run cannot honour, before any row is read."""
+        for name, value in (("threshold", options.threshold), ("interval", options.interval)):
+            if value is not None and not 0 < value < 1:
+                message = f"the {name} is {value}, but must lie between 0 and 1"
+                raise errors.UNSUITED_REQUEST.error(message, "give a share, such as 0.9")
+        if options.threshold is not None and not self.calibration.thresholds:
+            message = "a threshold is for a two-class target, and this run has none"
+            raise errors.UNSUITED_REQUEST.error(message, "leave the threshold out")
+        if options.interval is not None and not self.calibration.residuals:
+            message = "an interval is for a number target, and this run has none"
+            raise errors.UNSUITED_REQUEST.error(message, "use the probabilities instead")
+        if options.interval is not None:
+            for name, residuals in self.calibration.residuals.items():
+                intervals.half_width(name, residuals, options.interval)
+
+    def answers(self, outputs: Floats, options: Options = USUAL) -> Answers:
+        answers: Answers = {}
+        with np.errstate(over="ignore", invalid="ignore"):
+            for head in self.heads:
+                target, name, estimate = head.target, head.target.name, head.estimate(outputs)
+                if target.levels:
+                    codes = choose(target, estimate, self.threshold(target, options))[:, 0]
+                    answers[target.prediction_column] = self._labels[name][codes]
+                    answers.update(zip(target.probability_columns, estimate.T, strict=True))
+                    continue
+                answers[target.prediction_column] = estimate[:, 0]
+                if options.interval:
+                    half = intervals.half_width(
+                        name, self.calibration.residuals[name], options.interval
+                    )
+                    answers[f"{name}_low"], answers[f"{name}_high"] = intervals.bounds(
+                        head, outputs, half
+                    )
+        return answers
+
+    def scores(self, outputs: Floats, truths: dict[str, Floats]) -> dict[str, Scores]:
+        """Each target's metrics, over the rows where its true value is known."""
+        scores = {}
+        for head in self.heads:
+            target = head.target
+            if target.name in truths and (known := ~np.isnan(truths[target.name])).any():
+                truth, threshold = truths[target.name][known], self.threshold(target)
+                scores[target.name] = score(head, outputs[known], truth, target.metrics, threshold)
+        return scores

@@ -1,0 +1,158 @@
+"""Predictions for raw rows, whether a stream of batches or a few dicts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.columns.readers import reader_for
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import listed, quoted
+from specnet.io.cells import Batch, Cells, Place
+from specnet.parsing import numbers
+from specnet.parsing.levels import as_text
+from specnet.parsing.names import Names
+from specnet.predict.familiarity import (
+    Familiarity,
+    Tally,
+    count_respelt,
+    notices_of,
+    refuse_overflow,
+)
+from specnet.predict.predictor import USUAL, Answers, Options, Predictor
+from specnet.predict.rows import place_in_rows, positions_of, read_batch, read_rows
+from specnet.records.arrays import Floats
+from specnet.records.outcome import Scores
+
+
+class Scorer:
+    """A predictor behind the Plan's way of reading. A `Tally` gathers what was unfamiliar."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor, self.plan = predictor, predictor.plan
+        self._readers = [
+            reader_for(feature, self.plan.reading.decimal) for feature in self.plan.features
+        ]
+        self._familiarity = Familiarity(self.plan.features)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.predictor,)
+
+    def values(
+        self, cells: Cells, tally: Tally | None = None, *, strict: bool = False
+    ) -> Iterator[tuple[Batch, Floats]]:
+        positions = positions_of(
+            [reader.name for reader in self._readers], cells.names, cells.label
+        )
+        for batch in cells.batches:
+            values, respelt = read_batch(self._readers, positions, batch)
+            if tally is not None:
+                count_respelt(respelt, batch.place, tally, strict=strict)
+            yield batch, values
+
+    def outputs(self, cells: Cells, tally: Tally) -> Iterator[tuple[Batch, Floats]]:
+        for batch, values in self.values(cells, tally):
+            self._familiarity.count(values, batch.place, tally, strict=False)
+            yield batch, self.predictor.outputs(values)
+
+    def answer(self, values: Floats, place: Place, options: Options, tally: Tally) -> Answers:
+        self._familiarity.count(values, place, tally, strict=options.strict)
+        answers = self.predictor.answers(self.predictor.outputs(values), options)
+        refuse_overflow(list(answers.values()), place)
+        return answers
+
+    def no_answers(self, options: Options) -> Answers:
+        """The prediction columns, with no rows."""
+        return self.predictor.answers(np.empty((0, self.plan.network.output_width)), options)
+
+    def copied(
+        self, names: Sequence[Any], keep: Sequence[str], label: str, options: Options = USUAL
+    ) -> dict[str, int]:
+        """The id columns that are present, and those to keep, with their positions."""
+        given = [str(name).strip() for name in names]
+        finder = Names(given)
+        wanted = list(
+            dict.fromkeys([*(name for name in self.plan.ids if finder.find(name)), *keep])
+        )
+        # Training has refused any id that has such a name.
+        if keep and (clashes := set(keep) & set(self.no_answers(options))):
+            message = f"{listed(clashes)} is also the name of a prediction"
+            raise errors.UNSUITED_REQUEST.error(message, "rename it, or do not keep it")
+        return dict(zip(wanted, positions_of(wanted, given, label), strict=True)) if wanted else {}
+
+    def stream(
+        self, cells: Cells, options: Options, keep: Sequence[str], tally: Tally
+    ) -> Iterator[pa.RecordBatch]:
+        """At least one batch, so that even a table with no rows gets its header."""
+        copied, is_empty = self.copied(cells.names, keep, cells.label, options), True
+        for batch, values in self.values(cells, tally, strict=options.strict):
+            is_empty = False
+            columns = {name: as_text(batch.arrays[at]) for name, at in copied.items()}
+            yield as_batch(columns | self.answer(values, batch.place, options, tally))
+        if is_empty:
+            yield as_batch(
+                dict.fromkeys(copied, pa.array([], pa.string())) | self.no_answers(options)
+            )
+
+    def rows(
+        self, rows: Sequence[Mapping[Any, Any]], options: Options, keep: Sequence[str] = ()
+    ) -> tuple[list[dict[str, Any]], list[str]]:
+        """A dict for each row, and the notices."""
+        tally = Tally()
+        values, respelt = read_rows(self._readers, rows)
+        count_respelt(respelt, place_in_rows, tally, strict=options.strict)
+        answers = self.answer(values, place_in_rows, options, tally)
+        columns = [column.tolist() for column in answers.values()]
+        results = [dict(zip(answers, row, strict=True)) for row in zip(*columns, strict=True)]
+        for at, row in enumerate(rows if keep or self.plan.ids else ()):
+            results[at] = self._copied_from(row, keep, options, at) | results[at]
+        return results, notices_of(tally)
+
+    def evaluate(self, cells: Cells, tally: Tally) -> dict[str, Scores]:
+        """The metrics of each target that the table has."""
+        finder = Names(cells.names)
+        targets = [t for t in self.plan.targets if finder.find(t.name)] or self.plan.targets
+        readers = [reader_for(target, self.plan.reading.decimal) for target in targets]
+        positions = positions_of([target.name for target in targets], cells.names, cells.label)
+        outputs, truths = [], []
+        for batch, batch_outputs in self.outputs(cells, tally):
+            outputs.append(batch_outputs)
+            truth, respelt = read_batch(readers, positions, batch)
+            truths.append(truth)
+            # Training read `1,000` as the label 1000 too.
+            guesses = [one for one in respelt if not numbers.is_number(one.level)]
+            count_respelt(guesses, batch.place, tally, strict=False)
+        known = np.concatenate(truths) if truths else np.empty((0, len(targets)))
+        if np.isnan(known).all():
+            message = f"{cells.label} has no row with a value for {listed(t.name for t in targets)}"
+            raise errors.NOTHING_TO_LEARN.error(message, "use `predict` for rows without a target")
+        for target, truth in zip(targets, known.T, strict=True):
+            if target.levels and (truth < 0).any() and not (truth >= 0).any():
+                raise errors.BAD_CELL.error(
+                    f"no label of {quoted(target.name)} in {cells.label} is one that the run knows",
+                    f"write them as {listed(target.levels, 'or')}",
+                )
+            odd = {"no value to score against": np.isnan(truth)}
+            odd |= {"a label that training never saw": truth < 0} if target.levels else {}
+            tally.update(
+                {(target.name, what): int(rows.sum()) for what, rows in odd.items() if rows.any()}
+            )
+        by_name = {target.name: truth for target, truth in zip(targets, known.T, strict=True)}
+        return self.predictor.scores(np.concatenate(outputs), by_name)
+
+    def _copied_from(
+        self, row: Mapping[Any, Any], keep: Sequence[str], options: Options, at: int
+    ) -> dict[str, Any]:
+        if not keep and all(name in row for name in self.plan.ids):
+            return {name: row[name] for name in self.plan.ids}
+        cells, copied = list(row.values()), self.copied(list(row), keep, place_in_rows(at), options)
+        return {name: cells[position] for name, position in copied.items()}
+
+
+def as_batch(columns: Mapping[str, Any]) -> pa.RecordBatch:
+    arrays = [
+        pa.array(column, pa.string()) if getattr(column, "dtype", None) == np.object_ else column
+        for column in columns.values()
+    ]
+    return pa.record_batch(arrays, names=list(columns))

@@ -1,0 +1,126 @@
+"""Training into a run folder: the model, its predictions, its report and last its manifest."""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from specnet import training
+from specnet.columns.profile import fingerprint
+from specnet.compiler.planning import Compiled
+from specnet.diagnostics import SpecnetError, TrainingError
+from specnet.diagnostics.wording import figure
+from specnet.files import write_whole
+from specnet.findings.assembly import build_report
+from specnet.findings.verdicts import Evaluator
+from specnet.io.writers import write_file
+from specnet.observer import Observer
+from specnet.pipeline.compilation import Compilation
+from specnet.pipeline.model import Model, fit_model
+from specnet.plugins.lookup import find_format, write_report
+from specnet.predict.scoring import as_batch
+from specnet.records.arrays import Floats, thinned
+from specnet.records.outcome import Epoch
+from specnet.records.report import Report, Search
+from specnet.runs import folders, layout
+from specnet.runs.manifest import Manifest, finish
+from specnet.runs.start import Start
+from specnet.spec.loading import to_toml
+from specnet.spec.tree import settings
+from specnet.storage.saving import provenance_of, save_model, storable
+
+_SCORED_TRAINING_ROWS = 200_000
+_LONG_TABLE_ROWS = 2_000_000
+
+
+def start_of(compilation: Compilation) -> Start:
+    table = compilation.compiled.prepared.table
+    return Start(
+        settings=settings(compilation.loaded.shareable_tree),
+        epochs=compilation.compiled.plan.schedule.epochs,
+        rows=table.row_count,
+        columns={column.name: fingerprint(column) for column in table.columns},
+    )
+
+
+def train_into(
+    folder: Path,
+    compilation: Compilation,
+    start: Start,
+    observer: Observer,
+    background: Executor | None = None,
+    search: Search | None = None,
+) -> dict[str, str]:
+    """Gives where each report was written. The caller holds the folder's lock."""
+    compiled, parts = compilation.compiled, compilation.compiled.prepared.parts
+    with ExitStack() as stack, compilation.loaded.locating():
+        observer.progress("Loading TensorFlow and compiling")
+        # Beside a long table, another process would save little time and add to the peak of memory.
+        if background is None or compiled.prepared.table.row_count > _LONG_TABLE_ROWS:
+            training.load()
+            background = ThreadPoolExecutor(1)
+            stack.callback(background.shutdown, wait=False, cancel_futures=True)
+        evaluator = Evaluator(compiled, background)
+        model = _fit(compiled, folder, observer)
+        observer.progress("Evaluating")
+        trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
+        outputs = {
+            "train": (trained, model.outputs(trained)),
+            "validation": (parts.validation, model.fitted.validation_outputs),
+            "test": (parts.test, model.outputs(parts.test)),
+        }
+        metrics = {part: model.scores(*found) for part, found in outputs.items() if found[0].size}
+        observer.scored(metrics)
+        predictions = as_batch(model.prediction_columns(*outputs["test"]))
+        provenance = provenance_of(compilation, start)
+        save_model(model, folder)
+        write_file([predictions], folder / layout.PREDICTIONS)
+        report = build_report(
+            compilation, model, evaluator, predictions, metrics, provenance, search
+        )
+    write_whole(folder / layout.SPEC, to_toml(compilation.loaded.shareable_tree))
+    write_whole(folder / layout.FINDINGS, report.model_dump_json())
+    # The HTML page is part of a finished run. Other formats come after, so none can cost it.
+    written = _write_reports(compilation, report, folder, observer, own=True)
+    manifest = Manifest(
+        provenance=provenance,
+        metrics=metrics,
+        training=model.fitted.training,
+        calibration=model.predictor.calibration,
+        plan=storable(compiled.plan, compilation.loaded),
+    )
+    finish(folder, manifest)
+    return written | _write_reports(compilation, report, folder, observer, own=False)
+
+
+def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
+    plan = compiled.plan
+    epochs = [0] * len(plan.members)
+
+    def on_epoch(member: int, record: Epoch, _: Floats) -> None:
+        epochs[member] = int(record["epoch"] or 0)
+        detail = "  ".join(
+            f"{name} {figure(record[name])}" for name in ("loss", "val_loss") if name in record
+        )
+        observer.progress("Training", sum(epochs), plan.schedule.epochs * len(epochs), detail)
+
+    try:
+        return fit_model(compiled, folder, on_epoch)
+    except TrainingError:
+        folders.discard(folder)  # Resuming would only diverge again.
+        raise
+
+
+def _write_reports(
+    compilation: Compilation, report: Report, folder: Path, observer: Observer, *, own: bool
+) -> dict[str, str]:
+    written = {}
+    for at, format in enumerate(compilation.loaded.spec.report.formats):
+        if (format.type == "html") == own:
+            try:
+                found = find_format(format, ("report", "formats", at), lambda already_shown: None)
+                written[format.type] = write_report(found, report, folder)
+            except SpecnetError as error:
+                for problem in error.diagnostics:
+                    observer.warn(compilation.loaded.locate(replace(problem, severity="warning")))
+    return written
