@@ -4,32 +4,30 @@ import csv
 import importlib.util
 import itertools
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from specnet.diagnostics import SpecnetError, errors
+from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, size
 from specnet.io.cells import Batch, Cells
 from specnet.io.formats import header
+from specnet.io.formats.decoding import detect_encoding, not_text, transcoded
 from specnet.io.formats.expected import Expected
 from specnet.io.formats.lines import numbered
 from specnet.io.formats.matching import header_of
+from specnet.io.formats.stacked import Row
 from specnet.io.formats.text import data_rows
-from specnet.parsing.numbers import Decimal, shown_decimal
+from specnet.parsing.numbers import Decimal, is_number, shown_decimal
 from specnet.spec import limits
 from specnet.spec.data import WHITESPACE, Reading
 
-# Left to choose freely, chardet takes Windows-1252 for Big5.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp949")
 _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 40, 8_000
 _BLOCK_BYTES = 1 << 22
@@ -92,13 +90,14 @@ def read_delimited(
     expected: Expected | None,
 ) -> Cells:
     detected: dict[str, Any] = {}
-    encoding = reading.text_encoding or _detect_encoding(path)
+    notices: list[str] = []
+    encoding = reading.text_encoding or detect_encoding(path, label, expected, notices)
     if encoding.lower() not in ("utf-8", "utf-8-sig"):
-        path = _transcoded(path, encoding, label, scratch)
+        path = transcoded(path, encoding, label, scratch)
         detected["text_encoding"] = encoding.lower()
     skip = reading.skip_rows or 0
     lines = list(itertools.islice(_lines(path, label), skip, skip + header.SAMPLE_ROWS))
-    text = _Text(path, label, reading.separator or _detect_separator(lines))
+    text = _Text(path, label, reading.separator or _detect_separator(lines, label))
     if text.separator != ",":
         detected["separator"] = text.separator
     sample = list(itertools.islice(text.records(skip), header.SAMPLE_ROWS))
@@ -107,7 +106,12 @@ def read_delimited(
         sample = list(itertools.islice(text.records(skip), header.SAMPLE_ROWS))
 
     skipped = _skipped_rows(text, skip) if reading.names else []
-    found = header_of([row for _, row in sample], skipped, reading, label, expected)
+    top = [row for _, row in sample]
+    if not reading.names and _has_row_names(top, lines, label, expected):
+        next(filter(any, top)).insert(0, "")
+        notices.append(f"{label}: the header is one field short, so column_1 holds R's row names")
+    found = header_of(top, skipped, reading, label, expected)
+    found.notices[:0] = notices
     if found.titles:
         detected["skip_rows"] = sample[found.titles][0] - 1
     body = sample[found.first_data_row :]
@@ -122,22 +126,42 @@ def read_delimited(
     )
 
 
-def _skipped_rows(text: _Text, skip: int) -> list[header.Row]:
+def _skipped_rows(text: _Text, skip: int) -> list[Row]:
     """Each line is parsed alone, since what is skipped need not be well formed."""
     lines = itertools.islice(_lines(text.path, text.label), max(0, skip - header.SAMPLE_ROWS), skip)
     parse = partial(_own_csv().reader, delimiter=text.separator)
     return [row for line in lines for row in parse([line.rstrip()])]
 
 
-def _detect_encoding(path: Path) -> str:
-    """Judged where the file first leaves ASCII, which may be far into it."""
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(1 << 17) + file.readline(1 << 16), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+def _has_row_names(
+    rows: list[Row], lines: list[str], label: str, expected: Expected | None
+) -> bool:
+    if len({len(row) for row in rows if any(row)}) != 2:
+        return False
+    is_quoted = all(line.startswith('"') for line in lines[:2])
+    found = header.FirstRows(rows, label).has_row_names(is_quoted=is_quoted)
+    if found and expected and not is_quoted:
+        expected.refuse_if_strict(f"the header of {label} is one field short", "name every column")
+    return found
 
 
-def _detect_separator(lines: list[str]) -> str:
+def _is_spaced(lines: list[str], label: str) -> bool:
+    """Whether spaces alone divide the lines evenly, into quoted fields or some numbers."""
+    bare = (re.sub('"[^"]*"', '"', line) for line in lines if line.strip())
+    first = next(bare, "")
+    if any(separator in first for separator in _SEPARATORS):
+        return False
+    names, rows = first.split(), [line.split() for line in bare]
+    if len(names) < 2 or {len(row) - len(names) for row in rows} not in ({0}, {1}):
+        return False
+    has_numbers = any(all(map(is_number, column)) for column in zip(*rows, strict=True))
+    # A CSV file of one column may hold "12 kg" under "net weight".
+    return set(names) == {'"'} or (has_numbers and not label.lower().endswith(".csv"))
+
+
+def _detect_separator(lines: list[str], label: str) -> str:
+    if _is_spaced(lines, label):
+        return WHITESPACE
     import clevercsv  # A spec that gives its separator never needs the sniffer.
 
     sample = "".join(line.rstrip("\r\n")[:_SNIFFED_CHARACTERS] + "\n" for line in lines)
@@ -160,29 +184,8 @@ def _lines(path: Path, label: str) -> Iterator[str]:
                     ("data",),
                 )
             if re.search("[\0\udc80-\udcff]", line):
-                raise _not_text(f"line {number} of {label}", "UTF-8")
+                raise not_text(f"line {number} of {label}", "UTF-8")
             yield line
-
-
-def _not_text(place: str, encoding: str) -> SpecnetError:
-    return errors.UNREADABLE.error(
-        f"{place} is not {encoding} text",
-        "check that the file is a table, and give its `text_encoding` under [data]",
-        ("data", "text_encoding"),
-    )
-
-
-def _transcoded(path: Path, encoding: str, label: str, scratch: Path) -> Path:
-    copy = scratch / "utf-8"
-    with (
-        path.open(encoding=encoding, newline="") as source,
-        copy.open("w", encoding="utf-8", newline="") as target,
-    ):
-        try:
-            shutil.copyfileobj(source, target)
-        except UnicodeError:
-            raise _not_text(label, encoding) from None
-    return copy
 
 
 def _pads_quotes(sample: list[tuple[int, list[str]]]) -> bool:

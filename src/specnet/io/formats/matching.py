@@ -1,12 +1,12 @@
 """Finding the header in a file of new rows, by the names that a trained run expects."""
 
-import itertools
 from collections.abc import Sequence
 
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, listed, quoted
 from specnet.io.formats.expected import Expected
-from specnet.io.formats.header import FirstRows, Header, Row, find_header, is_measure, joined
+from specnet.io.formats.header import MOST_HEADER_ROWS, FirstRows, Header, find_header, is_measure
+from specnet.io.formats.stacked import Row, joined, stacked_names
 from specnet.parsing.names import matched_positions, tidy_names
 from specnet.parsing.numbers import is_gap
 from specnet.spec.data import Reading
@@ -34,27 +34,31 @@ class _Matcher:
         rows, filled = self._sample.rows, self._sample.filled
         # What stands above a header is left out as titles, so the search ends where data starts.
         count = next((n for n, at in enumerate(filled, 1) if self._is_plain_data(at)), len(filled))
-        for at in filled[:count]:
-            if self._names_in(rows[at]):
-                return self._under(at)
-        for upper, lower in itertools.pairwise(filled[: count + 1]):
-            if names := self._names_in(joined(rows[upper], rows[lower])):
-                return self._found(names, upper, lower + 1, self._titles_above(upper))
+        for height in range(1, MOST_HEADER_ROWS + 1):
+            for first in range(min(count, count + 2 - height, len(filled) + 1 - height)):
+                header = filled[first : first + height]
+                if self._names_over([rows[at] for at in header]):
+                    return self._under(header)
         return None
 
-    def _under(self, start: int) -> Header:
-        """The header on row `start`, with the units or the like that follow it."""
-        sample, end = self._sample, start + 1
-        for at in sample.filled[sample.filled.index(start) + 1 :]:
+    def _under(self, header: list[int]) -> Header:
+        """The header on these rows, with the units or the like that follow it."""
+        sample, start = self._sample, header[0]
+        end = named = max(header[-1] + 1, sample.survey_end(start, self._expected.is_known_cell))
+        for at in (at for at in sample.filled if at >= named):
             was_skipped = at < (self._expected.reading.skip_rows or 0)
-            is_units = end == start + 1 and sample.continues_header(at)
-            if any(sample.rows[end:at]) or not (is_units or was_skipped) or self._could_be_data(at):
+            is_units = at < start + MOST_HEADER_ROWS and sample.continues_header(at)
+            if not (is_units or was_skipped) or self._could_be_data(at):
                 break
             end = at + 1
-        header = sample.rows[start]
-        names = end > start + 1 and self._names_in(joined(header, sample.rows[end - 1]))
-        notices = self._titles_above(start) + self._left_out(range(start + 1, end))
-        return self._found(names or self._names_in(header), start, end, notices)
+        names = self._names_over([row for row in sample.rows[start:end] if any(row)])
+        names = names or self._names_over([sample.rows[at] for at in header])
+        notices = self._titles_above(start) + self._left_out(range(named, end))
+        return self._found(names, start, end, notices)
+
+    def _names_over(self, rows: list[Row]) -> list[str]:
+        """A run may know a column by its own name alone, without its group's."""
+        return self._names_in(joined(rows)) or self._names_in(stacked_names(rows))
 
     def _names_in(self, row: Row) -> list[str]:
         """The run's names for the columns if the row is a header with every feature, else none."""
