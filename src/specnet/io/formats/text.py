@@ -23,14 +23,20 @@ def rows_per_batch(columns: int) -> int:
 
 
 def data_rows(
-    read: Callable[[], Iterable[Batch]], notices: list[str], label: str, expected: Expected | None
+    read: Callable[[], Iterable[Batch]],
+    notices: list[str],
+    label: str,
+    expected: Expected | None,
+    fill: Callable[[Batch], Batch] | None = None,
 ) -> Iterator[Batch]:
     """The rows above any closing total; for training, those that are not empty.
 
     Notices count the rest. `read` is called again only to check a row that looks like totals.
+    `fill` comes after that check, since a spreadsheet's totals count a merged cell once.
     """
     dropped = 0
     for batch, empty in _above_totals(read, notices, label, expected):
+        batch = fill(batch) if fill else batch
         if not expected and len(batch.arrays) > 1 and empty.any():
             dropped += int(empty.sum())
             arrays = [cells.filter(pa.array(~empty)) for cells in batch.arrays]
