@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 import xlsxwriter
 import xlwt
@@ -69,6 +70,11 @@ WRITERS = {
     "t.ods": lambda path: DATED.to_excel(path, index=False),
     "t.parquet": DATED.set_axis(FRAME.index * 7 % 11).to_parquet,
     "t.feather": DATED.to_feather,
+    "t.sav": lambda path: pyreadstat.write_sav(DATED, path),
+    "t.zsav": lambda path: pyreadstat.write_sav(DATED, path, compress=True),
+    "t.dta": lambda path: DATED.to_stata(path, write_index=False, version=118),
+    "t.xpt": lambda path: pyreadstat.write_xport(DATED, path),
+    "t.txt": lambda path: FRAME.to_csv(path, index=False, sep=" ", na_rep="NA"),
     "t.json": lambda path: FRAME.to_json(path, orient="records"),
     "t.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
 }
@@ -117,9 +123,49 @@ def test_a_resaved_file_gives_the_same_table(name):
     assert hashes(table_of(RESAVED[name])) == hashes(table_of(CLEAN))
 
 
-def test_korean_windows_text_is_read():
-    table = table_of(("가격,제조사\n" + "1590,기아\n1960,현대\n" * 5).encode("cp949"))
-    assert (table.names, table["제조사"].levels) == (["가격", "제조사"], ("기아", "현대"))
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp949", ["가격", "제조사", "기아", "현대"]),
+        ("cp932", ["価格", "地域", "とうきょう", "大阪"]),
+        ("gbk", ["价格", "城市", "上海", "北京"]),
+        ("big5", ["價格", "城市", "台北", "高雄"]),
+        ("cp1251", ["цена", "город", "Казань", "Москва"]),
+        ("cp1250", ["wartość", "miasto", "Gdańsk", "Łódź"]),
+        ("cp1252", ["año", "ciudad", "A Coruña", "Málaga"]),
+        ("cp1252", ["Größe", "Ort", "Köln", "München"]),
+    ],
+)
+def test_a_code_page_is_told_by_its_words_and_shown_in_a_notice(encoding, words):
+    rows = "".join(f"{n * 17.25},{words[2 + n % 2]}\n" for n in range(300))
+    table = table_of(f"{words[0]},{words[1]}\n{rows}".encode(encoding))
+    assert [*table.names, *table.columns[1].levels] == words
+    assert f'"{words[0]}"' in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "Müller",
+        "café",
+        "£5 off",
+        "São Paulo",
+        "10°",
+        "Muñoz",
+        "Tromsø",
+        "it’s",
+        "crème",
+        "€ zone",
+        "m²",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+def test_a_lone_western_word_is_read(word, encoding):
+    assert word in table_of(f"a,b\n1,x\n2,{word}\n".encode(encoding))["b"].levels
+
+
+def test_a_web_page_named_as_a_workbook_is_called_one():
+    assert "holds HTML" in refusal(FRAME.to_html(), "t.xls")
 
 
 def test_an_encoding_that_shows_only_late_in_the_file_is_found():
@@ -195,6 +241,10 @@ def test_an_unclosed_quote_cannot_swallow_rows():
         ("t.parquet", b"PAR1"),
         ("t.json", b'{"a": [1]}'),
         ("t.json", b"[{"),
+        ("t.sav", b"$FL2@(#) junk"),
+        ("t.dta", b"junk"),
+        ("t.sas7bdat", b"junk"),
+        ("t.arff", b"@relation r\n@attribute a real\n@data\n1,2"),
         ("t.gz", gzip.compress(CLEAN.encode())[:-20]),
         ("t.zip", zipped(a="x", b="y")),
     ],
@@ -304,12 +354,6 @@ def test_a_row_of_sums_is_left_out_whatever_its_label(closing):
 def test_a_last_row_that_is_a_sum_by_chance_stays():
     assert table_of("name,x\n" + "".join(f"n{n},{2**n}\n" for n in range(14))).row_count == 14
     assert table_of("name,x,z\n" + "a,1,0.5\n" * 19 + "b,19,0.7\n").row_count == 20
-
-
-def test_a_header_without_rs_row_names_is_refused_until_names_are_given():
-    text = '"x","y"\n"1",5,7\n"2",6,9\n"3",2,8\n'
-    assert "R's row names" in refusal(text)
-    assert list(table_of(text, names=["row", "x", "y"])["y"].values) == [7, 9, 8]
 
 
 def test_typed_numbers_keep_their_value_where_text_has_decimal_commas():

@@ -59,9 +59,16 @@ class _NoPandas:
 
 
 def forgo_pandas() -> None:
-    """Arrow imports pandas if it can, which takes longer than predicting a small table."""
+    """Arrow imports pandas if it can, which takes longer than predicting a small table.
+
+    It tries only once, so pandas is hidden just for that try, and a reader may still import it.
+    """
     if _is_owned:
+        import pyarrow as pa
+
         sys.meta_path.insert(0, _NoPandas)
+        pa.array([])
+        sys.meta_path.remove(_NoPandas)
 
 
 @contextmanager

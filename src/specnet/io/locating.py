@@ -1,11 +1,13 @@
-"""From a path, a glob, a URL or a pipe to files on this machine."""
+"""From a path, a folder, a glob, a URL or a pipe to files on this machine."""
 
 import glob
 import os
+import re
 import shutil
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import unquote
 
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import nearest, quoted
@@ -14,10 +16,14 @@ from specnet.spec.data import File
 from specnet.spec.loading import is_url
 
 STANDARD_INPUT = "-"
+_PART_SUFFIXES = (".parquet", ".parq", ".pq", ".feather", ".arrow")
+_PARTITION_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 
 def local_paths(path: str) -> list[Path]:
-    """The files that a path or a glob stands for."""
+    """The files that a path, a folder or a glob stands for."""
+    if os.path.isdir(path):
+        return [found for found in sorted(Path(path).rglob("*")) if _is_part(found, path)]
     if os.path.exists(path) or path == STANDARD_INPUT:
         return [Path(path)]
     # Folders are often named with brackets, so only `*` and `?` count in them.
@@ -26,6 +32,23 @@ def local_paths(path: str) -> list[Path]:
     return [
         Path(found) for found in sorted(glob.glob(pattern, recursive=True)) if os.path.isfile(found)
     ]
+
+
+def _is_part(path: Path, folder: str) -> bool:
+    """Writers keep their logs and unfinished files under names that start with `_` or a dot."""
+    steps = path.relative_to(folder).parts
+    is_hidden = any(step.startswith(("_", ".")) and "=" not in step for step in steps)
+    return not is_hidden and path.suffix.lower() in _PART_SUFFIXES and path.is_file()
+
+
+def partition_values(given: str, found: Path) -> dict[str, str]:
+    """The columns that folders such as `year=2024` hold, below what the given path spells out."""
+    if is_url(given):
+        return {}
+    steps = Path(given).parts
+    fixed = next((at for at, step in enumerate(steps) if re.search("[*?]", step)), len(steps))
+    pairs = (step.split("=", 1) for step in found.parts[fixed:-1] if "=" in step[1:])
+    return {unquote(key): "" if text == _PARTITION_GAP else unquote(text) for key, text in pairs}
 
 
 def locate(file: File, at: Key) -> list[tuple[Path, str]]:
@@ -39,7 +62,15 @@ def locate(file: File, at: Key) -> list[tuple[Path, str]]:
 
         return [(download(file.path, file.sha256.lower(), at), file_name(file.path))]
     paths = local_paths(file.path) if "\0" not in file.path else []
-    if not paths:
+    if os.path.isdir(file.path):
+        if not paths or os.path.isdir(os.path.join(file.path, "_delta_log")):
+            raise errors.UNREADABLE.error(
+                f"{file.path} is a folder, but not a plain one of Parquet or Feather files",
+                f"give a file or a glob such as {os.path.join(file.path, '*.csv')}; "
+                "export a Delta table first, since it keeps its deleted rows",
+                (*at, "path"),
+            )
+    elif not paths:
         folder, name = os.path.split(file.path)
         near = nearest(name, os.listdir(folder or ".") if os.path.isdir(folder or ".") else [])
         help = f"did you mean {quoted(near)}?" if near else "check the path"
@@ -51,6 +82,8 @@ def locate(file: File, at: Key) -> list[tuple[Path, str]]:
                 "if you trust the file, update `sha256`",
                 (*at, "sha256"),
             )
+    if os.path.isdir(file.path):  # Its files often share one name.
+        return [(path, path.relative_to(file.path).as_posix()) for path in paths]
     return [
         (path, "standard input" if str(path) == STANDARD_INPUT else path.name) for path in paths
     ]

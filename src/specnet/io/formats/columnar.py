@@ -1,9 +1,8 @@
-"""Formats whose columns have types: Parquet, Feather, and tables in memory."""
+"""Tables whose columns have types: those in memory, and what the typed formats share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -18,33 +17,12 @@ from specnet.parsing.numbers import Decimal
 if TYPE_CHECKING:
     import pandas as pd
 
-_PANDAS_INDEX = "__index_level_"
-
-
-def read_parquet(path: Path, label: str) -> Cells:
-    import pyarrow.parquet
-
-    file = pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16)
-    names = [name for name in file.schema_arrow.names if not name.startswith(_PANDAS_INDEX)]
-    batches = file.iter_batches(rows_per_batch(len(names)), columns=names)
-    return _cells(label, names, (batch.columns for batch in batches), file.metadata.num_rows)
-
-
-def read_feather(path: Path, label: str) -> Cells:
-    # Not mapped into memory, where a file that is cut short would kill the process.
-    file = pa.ipc.open_file(pa.OSFile(str(path)))
-    names = file.schema.names
-    kept = [at for at, name in enumerate(names) if not name.startswith(_PANDAS_INDEX)]
-    batches = (file.get_batch(at).select(kept).columns for at in range(file.num_record_batches))
-    rows = file.get_batch(0).num_rows * file.num_record_batches if file.num_record_batches else 0
-    return _cells(label, [names[at] for at in kept], batches, rows)
-
 
 def read_frame(frame: "pd.DataFrame", label: str) -> Cells:
     step = rows_per_batch(frame.shape[1])
     pieces = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
     batches = ([_from_pandas(series) for _, series in piece.items()] for piece in pieces)
-    return _cells(label, list(frame.columns), batches, len(frame))
+    return typed_cells(label, list(frame.columns), batches, len(frame))
 
 
 def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
@@ -52,7 +30,7 @@ def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
     keys = list(dict.fromkeys(key for record in records for key in record))
     tidy_names(keys)
     arrays = [_from_python([record.get(key) for record in records]) for key in keys]
-    return _cells(label, keys, [arrays], len(records))
+    return typed_cells(label, keys, [arrays], len(records))
 
 
 def wary_of_commas(cells: Cells, decimal: Decimal | None) -> Cells:
@@ -61,7 +39,9 @@ def wary_of_commas(cells: Cells, decimal: Decimal | None) -> Cells:
     return replace(cells, batches=batches)
 
 
-def _cells(label: str, header: list[Any], batches: Iterable[list[pa.Array]], rows: int) -> Cells:
+def typed_cells(
+    label: str, header: list[Any], batches: Iterable[list[pa.Array]], rows: int
+) -> Cells:
     names, unnamed = tidy_names(header)
     if not names:
         raise errors.NOTHING_TO_LEARN.error(f"{label} is empty", "give rows and columns", ("data",))
@@ -105,5 +85,15 @@ def _flat(cells: pa.Array) -> pa.Array:
         return pa.array(micros.to_numpy(zero_copy_only=False) / 1e6)
     if kinds.is_float16(cells.type):
         return cells.cast(pa.float32())
+    if kinds.is_dictionary(cells.type) and _is_binary(cells.type.value_type):
+        return pa.DictionaryArray.from_arrays(cells.indices, _flat(cells.dictionary))
+    if _is_binary(cells.type):  # Hive and Impala store text so. Other bytes are spelled out below.
+        with suppress(pa.ArrowInvalid):
+            return cells.cast(pa.string())
     known = (kinds.is_primitive, kinds.is_string, kinds.is_large_string, kinds.is_dictionary)
     return cells if any(test(cells.type) for test in known) else text_array(cells.to_pylist())
+
+
+def _is_binary(kind: pa.DataType) -> bool:
+    is_varying = kind in (pa.binary(), pa.large_binary(), pa.binary_view())
+    return is_varying or bool(pa.types.is_fixed_size_binary(kind))
