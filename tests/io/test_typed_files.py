@@ -121,6 +121,13 @@ def test_a_display_format_says_what_a_number_counts(kind, shown, count, value):
     assert columns_of("t")["X"] == [value, None]
 
 
+def test_a_sas_transport_file_that_is_cut_short_is_refused():
+    pyreadstat.write_xport(pd.DataFrame({"x": range(99)}), "t.xpt")
+    Path("t.xpt").write_bytes(Path("t.xpt").read_bytes()[:-200])
+    with pytest.raises(specnet.SpecnetError, match="cut short"):
+        read("t.xpt")
+
+
 def test_stata_categories_have_their_labels():
     pd.DataFrame({"c": pd.Categorical(["b", None, "a"])}).to_stata("t.dta", write_index=False)
     assert columns_of("t.dta") == {"c": ["b", None, "a"]}

@@ -84,7 +84,7 @@ def xlsx_extent(archive: zipfile.ZipFile, sheet: str) -> Extent:
 
 def _xlsx_lacks_results(sheet: bytes, book: bytes) -> bool:
     """A program that cannot calculate leaves the results out, or writes 0 and asks Excel to."""
-    formulas = _XLSX_FORMULA.findall(sheet) if re.search(rb"[<:]f[ >/]", sheet) else []
+    formulas = _XLSX_FORMULA.findall(sheet) if b"f>" in sheet else []
     if {result for _, result in formulas} == {b"0"}:
         return _XLSX_TO_RECALCULATE.search(book) is not None
     return any(not result and b"str" not in cell.lower() for cell, result in formulas)

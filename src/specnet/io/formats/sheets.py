@@ -48,10 +48,10 @@ class Sheets:
 
     def with_table(self, suits: Callable[[str], bool]) -> str:
         """The first sheet that is not a description, unless only another one suits."""
+        if len(self.visible) == 1:
+            return self.visible[0]
         tables = (name for name in self.visible if not self._is_description(name))
         likeliest = next(tables, None) or self.named(0)
-        if len(self.visible) < 2:
-            return likeliest
         return next(filter(suits, [likeliest, *self.visible]), likeliest)
 
     def merges(self, name: str) -> list[Merge]:

@@ -18,6 +18,7 @@ from specnet.parsing.levels import text_array, text_of
 
 _BYTES_PER_CELL = 50
 """The library gives each cell as a Python object."""
+_XPORT_RECORD_BYTES = 80
 
 _SECOND, _DAY, _MONTH = (np.timedelta64(1, unit) for unit in ("s", "D", "M"))
 _MILLISECOND, _WEEK = np.timedelta64(1, "ms"), np.timedelta64(1, "W")
@@ -55,6 +56,8 @@ def read_statistics(path: Path, kind: str, label: str, expected: Expected | None
     """Values that the file declares missing come from the library as gaps."""
     read = getattr(pyreadstat, f"read_{kind}")
     try:
+        if kind == "xport" and path.stat().st_size % _XPORT_RECORD_BYTES:
+            raise ValueError("it is cut short")  # It states no length, so the library cannot tell.
         _, about = read(path, metadataonly=True, output_format="dict")
         # Not every format states its length.
         cells = (about.number_rows or 0) * about.number_columns or path.stat().st_size / 8
