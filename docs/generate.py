@@ -6,9 +6,14 @@ from pathlib import Path
 from typing import get_args
 
 import click
+from pydantic.json_schema import models_json_schema
 
 from specnet.cli import specnet
 from specnet.lint.running import all_rules
+from specnet.records.report import Report
+from specnet.runs import layout
+from specnet.runs.manifest import FORMAT, Manifest
+from specnet.runs.start import Start
 from specnet.spec import (
     columns,
     data,
@@ -130,7 +135,7 @@ def spec_page():
         "",
     ]
     return lines + [
-        f"- For a {kind}: {', '.join(f'`{name}`' for name in names)}"
+        f"- For {kind}: {', '.join(f'`{name}`' for name in names)}"
         for kind, names in SUITED.items()
     ]
 
@@ -168,10 +173,32 @@ def rules_page():
     ]
 
 
+def run_format():
+    """The JSON Schema of a run's three documents, without the prose that no reader depends on."""
+
+    def bare(node):
+        if not isinstance(node, dict | list):
+            return node
+        if isinstance(node, list):
+            return list(map(bare, node))
+        return {
+            key: bare(value)
+            for key, value in node.items()
+            if key not in ("title", "description") or isinstance(value, dict)
+        }
+
+    documents = {layout.MANIFEST: Manifest, layout.FINDINGS: Report, layout.START: Start}
+    refs, schema = models_json_schema([(model, "validation") for model in documents.values()])
+    files = {name: refs[model, "validation"] for name, model in documents.items()}
+    title = f"specnet run, format {FORMAT}"
+    return json.dumps({"title": title, "properties": files} | bare(schema), indent=1) + "\n"
+
+
 def main():
     pages = {"spec-reference.md": spec_page, "commands.md": commands_page, "rules.md": rules_page}
-    for name, page in pages.items():
-        path, text = Path(__file__).with_name(name), "\n".join([NOTE, "", *page()]) + "\n"
+    texts = {name: "\n".join([NOTE, "", *page()]) + "\n" for name, page in pages.items()}
+    for name, text in (texts | {"run-format.schema.json": run_format()}).items():
+        path = Path(__file__).with_name(name)
         if "--check" not in sys.argv:
             path.write_text(text, encoding="utf-8")
         elif path.read_text(encoding="utf-8") != text:

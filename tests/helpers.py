@@ -15,6 +15,7 @@ from specnet.columns.typing import type_table
 from specnet.io.reader import open_table
 from specnet.observer import Silent
 from specnet.pipeline.compilation import compile_spec
+from specnet.pipeline.examples import encode_examples
 from specnet.spec.data import Reading
 from specnet.spec.loading import load_spec, to_toml
 
@@ -88,6 +89,12 @@ def both_spec(**tables):
 
 def compiled(spec, frame=None):
     return compile_spec(load_spec(spec), houses() if frame is None else frame, Silent()).compiled
+
+
+def fit(made, *arguments, **options):
+    from specnet.training.fit import fit
+
+    return fit(*encode_examples(made), *arguments, **options)
 
 
 def codes(spec, frame=None, **options):

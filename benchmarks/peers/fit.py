@@ -33,6 +33,7 @@ last = {"units": 2, "activation": "softmax"} if is_labels else {"units": 1}
 def specnet():
     from specnet.observer import Silent
     from specnet.pipeline.compilation import compile_spec
+    from specnet.pipeline.examples import encode_examples
     from specnet.spec.loading import load_spec
     from specnet.training.fit import fit
 
@@ -54,7 +55,7 @@ def specnet():
         pd.DataFrame(x).add_prefix("x").assign(y=y, part=["train"] * rows + ["validation"] * checks)
     )
     compiled = compile_spec(load_spec(spec), table, Silent()).compiled
-    return lambda: fit(compiled)
+    return lambda: fit(*encode_examples(compiled))
 
 
 def keras(tuned=False):

@@ -10,7 +10,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from specnet.compiler.targets import label_code
+from specnet.columns.level_codes import label_code
 from specnet.diagnostics.wording import listed, quoted
 from specnet.io.reader import open_table
 from specnet.observer import Observer, Silent

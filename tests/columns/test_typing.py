@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import specnet
-from specnet.columns.values import LevelCodes
+from specnet.columns.level_codes import LevelCodes
 from specnet.parsing.dates import parse_date
 from specnet.parsing.levels import typed_labels
 from specnet.parsing.numbers import parse_number, parse_numbers
@@ -83,7 +83,7 @@ def test_levels_are_trimmed_and_numbers_in_them_normalised_but_zeros_kept():
 
 def test_a_word_among_numbers_is_an_error_with_its_line_and_value():
     found = column(3, "12kg", 5, 7)
-    assert (found.type, found.problem.code) == ("number", "D003")
+    assert (found.type.name, found.problem.code) == ("number", "D003")
     assert '"12kg" on line 3 of t.csv' in found.problem.message
 
 
@@ -229,4 +229,4 @@ def test_init_guesses_the_order_in_which_dates_lie_evenly(days, format):
     ids=["quarters", "weeks", "codes"],
 )
 def test_what_only_resembles_months_or_amounts_is_a_category(cells):
-    assert column(*cells).type == "category"
+    assert column(*cells).type.name == "category"

@@ -24,17 +24,24 @@ def test_what_the_spec_says_wins():
             {"area": {"encoding": "log"}}, model={"members": 3, "units": 9, "depth": 1}, train=train
         )
     ).plan
-    assert (plan.schedule.epochs, plan.schedule.batch_size, plan.schedule.optimizer.type) == (
+    assert (
+        plan.epochs,
+        plan.members[0].schedule.batch_size,
+        plan.members[0].schedule.optimizer.type,
+    ) == (
         7,
         5,
         "sgd",
     )
-    assert (plan.features[0].encoding, plan.network.outputs[0].loss.type, len(plan.members)) == (
+    assert (plan.features[0].encoding, plan.outputs[0].loss.type, len(plan.members)) == (
         "log",
         "mean_absolute_error",
         3,
     )
-    assert [node.shape for node in plan.network.nodes if node.layer.type == "dense"] == [(9,), (1,)]
+    assert [node.shape for node in plan.networks[0].nodes if node.layer.type == "dense"] == [
+        (9,),
+        (1,),
+    ]
 
 
 def test_it_beats_boosted_trees_on_a_smooth_function_and_validates_honestly():
@@ -63,7 +70,7 @@ def test_thousands_of_levels_are_embedded_and_weights_count():
         },
         frame,
     )
-    assert len(run.manifest.plan.network.slots) == 1
+    assert len(run.manifest.plan.slots) == 1
     assert run.evaluate(frame[~is_junk])["y"]["r2"] > 0.9
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import preprocessing
 
-from specnet.columns.readers import reader_for
+from specnet.columns.registry import reader_for
 from specnet.encoding.features import Encoder
 from specnet.encoding.numbers import SCALERS
 from specnet.encoding.primitives import apply, inverse
@@ -28,7 +28,7 @@ def encoded(values, new=None, **settings):
         [reader_for(plan.features[0])],
         [{"x": value} for value in (values if new is None else new)],
     )
-    return Encoder(plan.features, plan.network.slots)(rows)
+    return Encoder(plan.features, plan.inputs)(rows)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from specnet.compiler.network.configs import config_of
 from specnet.evaluation import bootstrap
 from specnet.evaluation.calibration import _best_threshold, half_width
 from specnet.evaluation.losses import by_row
@@ -86,6 +87,7 @@ def test_an_unseen_label_is_always_wrong():
 
 @pytest.mark.parametrize("kind", get_args(get_args(Loss)[0]))
 def test_losses_match_keras(kind):
+    from specnet.training.backend import keras
     from specnet.training.network import to_keras
 
     options = {"label_smoothing": 0.1, "apply_class_balancing": True, "delta": 0.2}
@@ -94,8 +96,8 @@ def test_losses_match_keras(kind):
     given, true = random.dirichlet(np.ones(3), 50), np.eye(3)[random.integers(3, size=50)]
     if loss.task != "multiclass":
         given, true = given[:, :1], true[:, :1] + (loss.task == "regression") * 0.3
-    assert by_row(loss, true, given).mean() == pytest.approx(
-        float(to_keras(loss)(true, given)), rel=1e-4
+    assert by_row(config_of(loss), true, given).mean() == pytest.approx(
+        float(to_keras(config_of(loss), keras.losses)(true, given)), rel=1e-4
     )
 
 

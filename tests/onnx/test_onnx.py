@@ -11,22 +11,22 @@ import pytest
 from helpers import compiled, dense, houses, price_spec, stack
 
 import specnet
+from specnet.compiler.network import layers as compiled_layers
 from specnet.onnx import lowering
 from specnet.predict.predictor import Predictor
 from specnet.records.outcome import Calibration
-from specnet.records.plan import Node
-from specnet.spec.layers import ActivationName
+from specnet.spec.layers import ActivationName, WrittenLayer
 from specnet.training.network import build_member, weights_of
 
 
 def assert_lowered_alike(model):
     plan, random = compiled(price_spec(model=model)).plan, np.random.default_rng(0)
-    keras_model, layers = build_member(plan.network, 0)
+    keras_model, layers = build_member(plan, plan.members[0])
     keras_model.set_weights(
         [random.uniform(0.1 if w.ndim == 1 else -1, 1, w.shape) for w in keras_model.get_weights()]
     )
-    inputs = random.normal(0, 2, (50, len(plan.network.slots))).astype(np.float32)
-    predictor = Predictor(plan, lowering.lower(plan.network, [weights_of(layers)]), Calibration())
+    inputs = random.normal(0, 2, (50, len(plan.slots))).astype(np.float32)
+    predictor = Predictor(plan, lowering.lower(plan, [weights_of(layers)]), Calibration())
     np.testing.assert_allclose(predictor.forward(inputs), keras_model(inputs), rtol=1e-4, atol=1e-4)
 
 
@@ -62,9 +62,13 @@ def test_each_layer_matches_keras(layer):
 
 
 def test_every_kind_of_node_has_a_lowering():
-    assert {kind.names()[0] for kind in get_args(Node.model_fields["layer"].annotation)} == set(
-        lowering.LAYERS
-    )
+    compiled_only = [
+        one
+        for one in vars(compiled_layers).values()
+        if getattr(one, "__module__", "") == compiled_layers.__name__
+    ]
+    kinds = [*get_args(WrittenLayer), *compiled_only]
+    assert {kind.names()[0] for kind in kinds} == set(lowering.LAYERS)
 
 
 NUMBER_ENCODINGS = [
@@ -167,7 +171,7 @@ def test_bare_onnx_runtime_and_plain_keras_reproduce_predict(model, scaling):
     network = keras.saving.load_model(run.export("model.keras", "keras"), safe_mode=True)
     outputs, predictor = network(run.encode(new)), run.scorer.predictor
     by_keras = predictor.answers(
-        np.hstack([outputs[one.node] for one in predictor.plan.network.outputs]).astype(float)
+        np.hstack([outputs[one.node] for one in predictor.plan.outputs]).astype(float)
     )
     np.testing.assert_allclose(by_keras["price_pred"], expected.price_pred, rtol=1e-4)
     np.testing.assert_allclose(by_keras["kind_prob_k1"], expected.kind_prob_k1, atol=1e-5)

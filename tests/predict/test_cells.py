@@ -9,13 +9,13 @@ import pytest
 from helpers import codes, compiled, houses, invoke, price_spec, saved, sold_spec
 
 import specnet
-from specnet.columns.readers import reader_for
-from specnet.columns.values import LevelCodes
+from specnet.columns.level_codes import LevelCodes
+from specnet.columns.registry import reader_for
 from specnet.encoding.features import Encoder
 from specnet.io.cells import Batch
 from specnet.predict.familiarity import Familiarity, Tally
 from specnet.predict.rows import read_batch, read_rows
-from specnet.records.plan import UNSEEN, Feature
+from specnet.records.plan import UNSEEN, Feature, Input
 
 ROW = {"area": 80, "rooms": 3, "town": "Bath", "listed": "2021-03-04"}
 MARCH_4 = datetime.datetime(2021, 3, 4, tzinfo=datetime.UTC).timestamp()
@@ -86,7 +86,7 @@ def test_auto_encodes_alike_at_either_float_width(trained):
         Familiarity(plan.features).count(values, str, tally, strict=False)
         assert (respelt, tally) == ([], {})
         assert np.isnan(values).sum() == (widths().marked < 0).sum()
-        encoded[asked] = Encoder(plan.features, plan.network.slots)(values)
+        encoded[asked] = Encoder(plan.features, plan.inputs)(values)
     for matrix in encoded.values():
         np.testing.assert_allclose(matrix, encoded[trained], atol=1e-3)
 
@@ -95,8 +95,13 @@ def test_large_values_that_differ_by_one_raise_their_own_flags():
     known = [0, 1e9, 1e9 + 1, 1e9 + 2]
     frame = pd.DataFrame({"x": known * 20, "y": np.cos(range(80))})
     plan = compiled({"columns": {"y": {"role": "target"}}}, frame).plan
-    flags = [slot for slot in plan.network.slots if " = " in slot.label]
-    raised = Encoder(plan.features, flags)(np.array([*known, 1e9 + 3])[:, None]) > 0
+    flags = [slot for slot in plan.slots if " = " in slot.label]
+    raised = (
+        Encoder(plan.features, [Input(name="flags", slots=tuple(flags))])(
+            np.array([*known, 1e9 + 3])[:, None]
+        )
+        > 0
+    )
     assert raised.tolist() == np.eye(5, 4, dtype=bool).tolist()
     assert LevelCodes(["1000000000"]).code("1000000001") == UNSEEN
 

@@ -6,7 +6,8 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from specnet.columns.values import LevelCodes, Markers
+from specnet.columns.cells import Markers
+from specnet.columns.level_codes import LevelCodes
 from specnet.onnx.graph import Graph
 from specnet.onnx.matching import GAP, level_codes
 

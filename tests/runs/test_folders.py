@@ -14,6 +14,10 @@ from specnet.runs import folders, layout
 STORED = Path(__file__).parent / "stored"
 
 
+def table_of(stored):
+    return STORED / ("repeats.csv" if "resumable" in stored.name else "table.csv")
+
+
 def test_a_run_holds_its_files_and_no_pickle(run):
     assert {path.name for path in run.path.iterdir()} == {
         *layout.SEALED,
@@ -94,7 +98,7 @@ def test_a_newer_format_is_refused_with_both_versions(run):
     path = Path(shutil.copytree(run.path, "copy"), "run.json")
     path.write_text(json.dumps({"format": 7}))
     with pytest.raises(
-        specnet.RunError, match="has format 7, and this specnet reads up to format 1"
+        specnet.RunError, match="has format 7, and this specnet reads up to format 2"
     ):
         specnet.load("copy")
 
@@ -135,7 +139,7 @@ def test_a_disk_that_fills_at_any_write_leaves_no_broken_run(monkeypatch, writes
 def test_a_stored_run_of_each_format_still_opens_whole(stored):
     run = specnet.load(shutil.copytree(stored, "copy"))
     expected = pd.read_csv(stored / "predictions.csv")
-    rows = pd.read_csv(STORED / "table.csv").iloc[expected.row]
+    rows = pd.read_csv(table_of(stored)).iloc[expected.row]
     answers = run.predict(rows).reset_index(drop=True)
     pd.testing.assert_frame_equal(answers, expected[list(answers)], check_dtype=False, rtol=1e-4)
     assert run.evaluate(rows)["price"] == pytest.approx(run.metrics["test"]["price"], rel=1e-4)
@@ -148,3 +152,39 @@ def test_a_stored_run_of_each_format_still_opens_whole(stored):
 def test_a_folder_that_the_user_named_counts_by_when_it_was_trained(run, stamp, newest):
     paths = [shutil.copytree(run.path, Path("all", name)) for name in ("baseline", stamp)]
     assert specnet.load("all").path == paths[newest]
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda path: path.name)
+def test_a_stored_run_of_each_format_compares_with_a_new_one(stored):
+    method = specnet.load(stored).manifest.plan.split_method
+    table = table_of(stored)
+    fresh = specnet.train(stored / "spec.toml", table, set={"split.method": method, "seed": 1})
+    [difference, *_] = specnet.compare(stored, fresh).differences
+    assert difference.low < difference.difference < difference.high
+
+
+@pytest.mark.parametrize("name", ["written", "auto"])
+@pytest.mark.parametrize("is_finished", [True, False])
+def test_a_format_1_run_resumes_on_its_own_rows(name, is_finished):
+    """Its table has duplicates, which today's default split would keep together."""
+    stored = Path(shutil.copytree(STORED / f"format-1-resumable-{name}", "copy"))
+    before, spec = specnet.load(stored), shutil.copy(stored / "spec.toml", "spec.toml")
+    history, hashed = before.history, before.manifest.provenance.test_rows_hash
+    assert "duplicate a row" in before.findings.verdicts[0].headline
+    if not is_finished:
+        (stored / "run.json").unlink()
+    for epochs in (5, 7):
+        stored = specnet.train(
+            spec, STORED / "repeats.csv", set={"train.epochs": epochs}, resume=stored
+        ).path
+    resumed = specnet.load(stored)
+    assert (resumed.history[:3], len(resumed.history)) == (history, 7)
+    assert resumed.manifest.provenance.test_rows_hash == hashed
+    assert resumed.history[3]["loss"] < history[0]["loss"]
+
+
+def test_format_1_rates_get_the_names_of_their_weights():
+    stored = STORED / "format-1-auto"
+    fresh = specnet.plan(stored / "spec.toml", STORED / "table.csv")
+    old, new = (one.members[0].schedule for one in (specnet.load(stored).manifest.plan, fresh))
+    assert old == new

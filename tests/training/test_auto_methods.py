@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import compiled
+from helpers import compiled, fit
 from scipy.linalg import fractional_matrix_power, null_space
 from scipy.optimize import minimize_scalar
 from scipy.special import logit, softmax
 from sklearn.metrics import log_loss
 
 from specnet.compiler.auto import presets
+from specnet.pipeline.examples import encode_examples
 from specnet.training.backend import keras, tf
-from specnet.training.examples import encode_examples
-from specnet.training.fit import fit
 from specnet.training.network import build_member, weights_of
 
 HIDDEN = 2
@@ -31,12 +30,12 @@ def numbers(rows):
 
 
 def inputs_at(ours, rows):
-    matrix = encode_examples(ours).inputs.numpy()[rows]
-    return {name: matrix[:, span] for name, span in ours.plan.network.input_spans.items()}
+    matrix = encode_examples(ours)[1].inputs[rows]
+    return {name: matrix[:, span] for name, span in ours.plan.input_spans.items()}
 
 
 def trained_member(ours, fitted):
-    model, layers = build_member(ours.plan.network, 0)
+    model, layers = build_member(ours.plan, ours.plan.members[0])
     for name, arrays in fitted.weights[0].items():
         layers[name].set_weights(arrays)
     return model
@@ -47,10 +46,12 @@ def first_step():
     """For each hidden kernel: its first value, its gradient by Keras, and its value a step on."""
     frame = numbers(12).eval("y = a * b + c")
     ours = auto(frame, split={"test": 0, "validation": 0}, train={"epochs": 1})
-    model, layers = build_member(ours.plan.network, ours.plan.members[0].seed)
+    model, layers = build_member(ours.plan, ours.plan.members[0])
     before, after = weights_of(layers), fit(ours).weights[0]
-    names = [node.name for node in ours.plan.network.nodes if node.layer.type == "dense"][:HIDDEN]
-    inputs, answers = inputs_at(ours, slice(12)), encode_examples(ours).answers[:12]
+    names = [node.name for node in ours.plan.networks[0].nodes if node.layer.type == "dense"][
+        :HIDDEN
+    ]
+    inputs, answers = inputs_at(ours, slice(12)), encode_examples(ours)[1].answers[:12]
     with tf.GradientTape() as tape:
         loss = keras.losses.MeanSquaredError()(answers, model(inputs))
     gradients = tape.gradient(loss, [layers[name].kernel for name in names])

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import compiled, dense, houses, price_spec, stack
+from helpers import compiled, dense, fit, houses, price_spec, stack
 
+from specnet.pipeline.examples import encode_examples
 from specnet.training.backend import keras
-from specnet.training.examples import encode_examples
-from specnet.training.fit import fit
 from specnet.training.network import build_member, weights_of
 
 # A large epsilon, or Adam blows up the rounding errors in gradients that should be zero.
@@ -26,15 +25,15 @@ AUTO = price_spec(model={"members": 1, "units": 8, "depth": 1}, train=TRAIN | {"
 )
 def test_the_average_is_validated_and_kept_as_by_keras(spec, patience):
     ours = compiled(spec, houses(60))
-    network, [fold] = ours.plan.network, ours.prepared.parts.folds
-    fitted, examples = fit(ours), encode_examples(ours)
+    network, [fold] = ours.plan, ours.prepared.parts.folds
+    fitted, examples = fit(ours), encode_examples(ours)[1]
 
     def rows(positions):
-        matrix = examples.inputs.numpy()[positions]
+        matrix = examples.inputs[positions]
         x = {name: matrix[:, span] for name, span in network.input_spans.items()}
-        return x if len(x) > 1 else matrix, examples.answers.numpy()[positions]
+        return x if len(x) > 1 else matrix, examples.answers[positions]
 
-    model, layers = build_member(network, ours.plan.members[0].seed)
+    model, layers = build_member(ours.plan, ours.plan.members[0])
     model.compile(keras.optimizers.Adam(**ADAM), "mse", jit_compile=False)
     stopping = keras.callbacks.EarlyStopping(**STOPPING | {"patience": patience})
     logs = model.fit(

@@ -4,6 +4,7 @@ import inspect
 
 import pytest
 
+from specnet.compiler.network.configs import config_of
 from specnet.spec import layers, losses, optimizers, schedules, train, weights
 from specnet.training.backend import keras
 from specnet.training.network import to_keras
@@ -42,7 +43,7 @@ def test_defaults_equal_those_in_kerass_signatures(base):
             ours = REQUIRED if field.is_required() else field.get_default(call_default_factory=True)
             theirs = signature[name].default
             if name.endswith("_initializer"):
-                ours = keras.initializers.serialize(to_keras(ours))
+                ours = keras.initializers.serialize(to_keras(config_of(ours), keras.initializers))
                 theirs = keras.initializers.serialize(keras.initializers.get(theirs))
             elif name == "activation" and not field.is_required():
                 ours, theirs = keras.activations.get(ours), keras.activations.get(theirs)

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from helpers import compiled, dense, price_spec, stack
+from helpers import compiled, dense, fit, price_spec, stack
 
 from specnet.training import internals
 from specnet.training.backend import keras, tf
-from specnet.training.fit import fit
 from specnet.training.learner import Learner
 
 UNDOCUMENTED = {

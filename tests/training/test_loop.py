@@ -4,14 +4,14 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from helpers import both_spec, compiled, dense, houses, price_spec, stack
+from helpers import both_spec, compiled, dense, fit, houses, price_spec, stack
 
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import heads_of
 from specnet.spec.layers import Dropout, GaussianNoise
 from specnet.spec.optimizers import Optimizer
 from specnet.training import loop, noise
-from specnet.training.fit import fit
+from specnet.training.backend import keras
 from specnet.training.member import epoch_order
 from specnet.training.network import build_member, to_keras, weights_of
 
@@ -33,19 +33,16 @@ SCHEDULES = [
 def assert_matches_keras(spec):
     ours = compiled(spec, FRAME)
     plan, parts, fitted = ours.plan, ours.prepared.parts, fit(ours)
-    network, seed = plan.network, plan.members[0].seed
-    model, layers = build_member(network, seed)
+    network, seed = plan.networks[0], plan.members[0].seed
+    model, layers = build_member(plan, plan.members[0])
     bare = lambda by_name: by_name if len(by_name) > 1 else next(iter(by_name.values()))  # noqa: E731
 
     def examples(rows, class_weights):
         matrix, truths = (
-            Encoder(plan.features, network.slots)(ours.features(rows)),
+            Encoder(plan.features, plan.inputs)(ours.features(rows)),
             ours.truths(rows),
         )
-        x = {
-            one.name: matrix[:, network.input_spans[one.name]].reshape(-1, *one.shape)
-            for one in network.inputs
-        }
+        x = {one.name: matrix[:, plan.input_spans[one.name]] for one in plan.inputs}
         y, weights = {}, {}
         for head in heads_of(plan):
             truth, by_class = truths[head.target.name], class_weights.get(head.target.name)
@@ -56,15 +53,15 @@ def assert_matches_keras(spec):
         return bare(x), bare(y), bare(weights)
 
     model.compile(
-        to_keras(plan.schedule.optimizer),
-        loss=bare({output.node: to_keras(output.loss) for output in network.outputs}),
+        to_keras(plan.members[0].schedule.optimizer, keras.optimizers),
+        loss=bare({output.node: to_keras(output.loss, keras.losses) for output in network.outputs}),
         loss_weights=bare({output.node: output.loss_weight for output in network.outputs}),
         run_eagerly=True,
     )
     for epoch, record in enumerate(fitted.history):
         x, y, weights = examples(
             parts.fitting[epoch_order(parts.folds[0].train, seed, epoch)],
-            plan.schedule.class_weights,
+            plan.class_weights,
         )
         logs = model.fit(
             x,

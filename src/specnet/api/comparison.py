@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from specnet.api.run import PathLike, Run, load
-from specnet.columns.values import LevelCodes
+from specnet.columns.level_codes import LevelCodes
 from specnet.diagnostics import errors
 from specnet.evaluation import bootstrap
 from specnet.evaluation.metrics import Predictions
@@ -103,11 +103,9 @@ def _test_rows(run: Run, name: str) -> tuple[Predictions, Floats | None]:
     plan = run.manifest.plan
     target = plan.target(name)
     estimated = target.probability_columns or [target.prediction_column]
-    grouping = (
-        [place_column("group", plan)] if plan.is_grouped or plan.split_method == "group" else []
-    )
+    grouping = [place_column("group", plan)] if plan.is_grouped else []
     types = dict.fromkeys([*estimated, *grouping], pa.float64())
-    types[name] = pa.string() if target.levels else pa.float64()
+    types[name] = pa.string() if target.has_classes else pa.float64()
     table = pyarrow.csv.read_csv(
         run.file(layout.PREDICTIONS),
         parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
@@ -115,7 +113,7 @@ def _test_rows(run: Run, name: str) -> tuple[Predictions, Floats | None]:
     )
     table = table.take(thinned(np.arange(len(table)), _MOST_ROWS))
     cells = table[name].combine_chunks()
-    truth = LevelCodes(target.levels).codes(cells, ".") if target.levels else cells.to_numpy()
+    truth = LevelCodes(target.levels).codes(cells, ".") if target.has_classes else cells.to_numpy()
     predictions = Predictions(
         target, truth, np.column_stack([table[column] for column in estimated])
     )

@@ -100,7 +100,7 @@ def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
             draft.say(name, _sentence(said), role="ignore")
             observer.notice(said)
         elif column.format not in (None, dates.ISO):
-            draft.columns.setdefault(name, {}).update(type="date", format=column.format)
+            draft.columns.setdefault(name, {}).update(type=column.type.name, format=column.format)
     if table.row_count < 5:
         draft.split, draft.split_comments = {"test": 0}, ["Too few rows to set any aside."]
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pyarrow as pa
-from pydantic import ValidationError
 
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import quoted
@@ -28,7 +27,7 @@ from specnet.predict.scoring import Scorer
 from specnet.records.arrays import Matrix
 from specnet.records.outcome import Epoch, Metrics, Scores
 from specnet.runs import folders, layout
-from specnet.runs.manifest import read_manifest, verified
+from specnet.runs.manifest import read_findings, read_manifest, verified
 from specnet.spec.data import Reading
 
 if TYPE_CHECKING:
@@ -70,13 +69,7 @@ class Run:
     @cached_property
     def findings(self) -> "Report":
         """Everything that the report shows."""
-        from specnet.records.report import Report
-
-        try:
-            return Report.model_validate_json(self.file(layout.FINDINGS).read_bytes())
-        except ValidationError:
-            message = f"{self.path / layout.FINDINGS} does not describe a report"
-            raise errors.DAMAGED_RUN.error(message, "train again") from None
+        return read_findings(self._folder, self.manifest)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -202,7 +195,7 @@ class Run:
 
     def encode(self, data: TableLike) -> Matrix | dict[str, np.ndarray]:
         """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them."""
-        network, encoder = self.manifest.plan.network, self.scorer.predictor.encoder
+        plan, encoder = self.manifest.plan, self.scorer.predictor.encoder
         with self._open(data, None) as cells:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
         for notice in cells.notices:
@@ -210,7 +203,7 @@ class Run:
         matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
         inputs: dict[str, np.ndarray] = {
             entry.name: matrix[:, span].astype(np.int32 if entry.is_index else np.float32)
-            for entry, span in zip(network.inputs, network.input_spans.values(), strict=True)
+            for entry, span in zip(plan.inputs, plan.input_spans.values(), strict=True)
         }
         return inputs if len(inputs) > 1 else next(iter(inputs.values()))
 
@@ -275,7 +268,7 @@ class Run:
         expected = Expected(
             features=[feature.name for feature in plan.features],
             targets=[target.name for target in plan.targets],
-            reading=plan.reading,
+            reading=Reading(**dict(plan.reading)),
             replaced_header=plan.replaced_header,
             is_known_cell=lambda cell: level_of(cell) in self._known_cells,
             strict=strict,

@@ -6,12 +6,12 @@ from pathlib import Path
 from specnet.api.run import PathLike, Run
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
-from specnet.pipeline.compilation import compile_spec
 from specnet.runs import folders, layout
 from specnet.runs.manifest import read_manifest
 from specnet.runs.start import Start
 from specnet.spec.loading import Overrides, SpecLike, load_spec
-from specnet.storage.training_run import start_of, train_into
+from specnet.storage.resuming import begin
+from specnet.storage.training_run import train_into
 
 
 def train(
@@ -30,9 +30,9 @@ def train(
     takes a finished one further in a new folder. `background` fits the report's baselines.
     """
     observer = observer or Observer()
-    compilation = compile_spec(load_spec(spec, set), data, observer)
-    start = start_of(compilation)
+    loaded = load_spec(spec, set)
     earlier = None if resume is None else folders.find_resumable(Path(resume))
+    compilation, start = begin(loaded, data, earlier, observer)
     if earlier and _is_complete(earlier, start, observer):
         return Run(earlier)
     if earlier and not folders.is_finished(earlier):

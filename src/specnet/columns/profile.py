@@ -7,55 +7,27 @@ import math
 import numpy as np
 
 from specnet.columns.table import Column, Table
-from specnet.parsing.dates import iso_text
 from specnet.records.arrays import Floats
-from specnet.records.report import ColumnSummary, Histogram, Row
+from specnet.records.report import ColumnSummary, Row
 
-_BINS = 20
 _GAP_STRETCHES = 60
-_QUARTILE_ROWS = 500_000
 
 
 def summarise(column: Column, most_levels: int | None = None) -> ColumnSummary:
-    observed = column.observed()
-    missing = len(column.values) - len(observed)
-    facts: dict[str, object] = {"gaps": _gap_shares(column.values) if missing else []}
-    if column.type == "category":
-        counts = column.level_counts()
-        commonest = np.argsort(-counts, kind="stable")[:most_levels]
-        facts["levels"] = {column.levels[code]: int(counts[code]) for code in commonest}
-        facts["distinct"] = len(counts)
-    elif observed.size:
-        sample = observed[:: len(observed) // _QUARTILE_ROWS + 1]
-        spread = [observed.min(), *np.quantile(sample, [0.25, 0.5, 0.75]), observed.max()]
-        places = zip(
-            ("mean", "min", "q1", "median", "q3", "max"), [observed.mean(), *spread], strict=True
-        )
-        facts |= {name: (iso_text if column.type == "date" else float)(x) for name, x in places}
-        facts["std"] = (
-            float(observed.std(ddof=1)) if column.type == "number" and observed.size > 1 else None
-        )
-        facts["histogram"] = histogram(sample, _BINS)
-    return ColumnSummary.model_validate(
-        {"name": column.name, "type": column.type, "count": len(observed), "missing": missing}
-        | facts
+    missing = int(np.isnan(column.values).sum())
+    return ColumnSummary(
+        name=column.name,
+        type=column.type.name,
+        count=len(column.values) - missing,
+        missing=missing,
+        gaps=_gap_shares(column.values) if missing else [],
+        **column.type.statistics(column, most_levels),
     )
-
-
-def histogram(values: Floats, bins: int) -> Histogram:
-    low, high = float(values.min()), float(values.max())
-    places = (values - low) / (high - low or 1) * bins
-    counts = np.bincount(np.minimum(places.astype(np.intp), bins - 1), minlength=bins)
-    return Histogram(low=low, high=high, counts=counts.tolist())
 
 
 def shown(column: Column, row: int) -> int | float | str | None:
     value = float(column.values[row])
-    if math.isnan(value):
-        return None
-    if column.type == "number":
-        return int(value) if value.is_integer() and abs(value) < 1e15 else value
-    return iso_text(value) if column.type == "date" else column.levels[int(value)]
+    return None if math.isnan(value) else column.type.shown(value, column.levels)
 
 
 def shown_row(table: Table, names: list[str], row: int) -> Row:
@@ -69,7 +41,7 @@ def shown_row(table: Table, names: list[str], row: int) -> Row:
 
 def fingerprint(column: Column) -> str:
     """A hash of the values, whatever file they came from."""
-    digest = hashlib.sha256(json.dumps([column.name, column.type, column.levels]).encode())
+    digest = hashlib.sha256(json.dumps([column.name, column.type.name, column.levels]).encode())
     digest.update(np.ascontiguousarray(column.values).data)
     return digest.hexdigest()
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +11,17 @@ import pyarrow as pa
 from specnet.diagnostics import Diagnostic
 from specnet.io.cells import Place
 from specnet.records.arrays import Floats, Rows
-from specnet.spec.base import ColumnType
+
+if TYPE_CHECKING:
+    from specnet.columns.protocol import ColumnType
 
 
 @dataclass(frozen=True)
 class Column:
-    """Numbers, seconds since 1970, or positions in `levels`. NaN is a gap."""
+    """A float for each row, as its type defines it. NaN is a gap."""
 
     name: str
-    type: ColumnType
+    type: "ColumnType"
     values: Floats
     levels: tuple[str, ...] = ()
     format: str | None = None

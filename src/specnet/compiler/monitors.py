@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from specnet.diagnostics import Diagnostic, Key, Rule, errors
 from specnet.diagnostics.wording import quoted, suggestion
+from specnet.records.outcome import VALIDATION
 from specnet.spec.metrics import KERAS_NAMES, LOWER_IS_BETTER, SUITED
 from specnet.spec.model import Auto
 from specnet.spec.root import Spec
 from specnet.spec.schedules import KerasSchedule
 from specnet.spec.train import Monitor, ReduceLROnPlateau
 
-VALIDATION = "val_"
-_METRIC_NAMES = (*SUITED["number"], *SUITED["category"], *KERAS_NAMES)
+_METRIC_NAMES = (*SUITED["regression"], *SUITED["classification"], *KERAS_NAMES)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def score_name(target: str, metric: str, target_count: int) -> str:
 
 
 def find_score(name: str, types: Mapping[str, str], rule: Rule, at: Key) -> Score:
-    """`types` holds each target's type. `name` may start with `val_`."""
+    """`types` says how each target is learned. `name` may start with `val_`."""
     scores = {
         spelling: Score(score_name(target, metric, len(types)), metric, target)
         for target, kind in types.items()

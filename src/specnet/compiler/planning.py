@@ -1,18 +1,15 @@
-"""The compiler's second half: fitting the encodings and laying out the network."""
+"""From prepared rows to a Plan: fitting the encodings, and laying out the network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from specnet.compiler.auto.network import AutoBuilder
-from specnet.compiler.features import (
-    Encoded,
-    FeatureInput,
-    column_values,
-    feature_values,
-    fit_feature,
-)
+from specnet.compiler.features import column_values, feature_values, fit_feature
+from specnet.compiler.learned import LearnedInput, copies_by_fold, learned_encodings
 from specnet.compiler.monitors import Score
+from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.outputs import OutputRequest, unsuited_metrics
 from specnet.compiler.network.units import rescaled
 from specnet.compiler.network.written import WrittenBuilder
@@ -21,12 +18,14 @@ from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.targets import fit_target, weighted
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
+from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.io.memory import require_memory_to_train
-from specnet.records.arrays import Floats, Fold, Rows
+from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import (
     UNSEEN,
     ColumnPlan,
     Feature,
+    FileReading,
     Member,
     Plan,
     RowCounts,
@@ -46,6 +45,7 @@ class Compiled:
 
     plan: Plan
     prepared: Prepared
+    learned: Sequence[LearnedInput] = ()
 
     def values(self, column: ColumnPlan, rows: Rows) -> Floats:
         return column_values(self.prepared, column, rows)
@@ -66,7 +66,7 @@ class Compiled:
         notices = list(self.prepared.table.notices)
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
         for feature in self.plan.features:
-            if feature.type != "category":
+            if not self.prepared.table[feature.name].type.has_levels:
                 continue
             codes = self.values(feature, self.prepared.parts.validation)
             if unseen := int((codes == UNSEEN).sum()):
@@ -80,17 +80,17 @@ class Compiled:
 def compile_plan(prepared: Prepared) -> Compiled:
     problems = Problems()
     with problems.gathering():
-        plan = _plan(prepared, problems)
+        plan, learned = _plan(prepared, problems)
         _check_answer_names(plan, prepared)
         _check_size(plan, len(prepared.parts.fitting))
     problems.raise_any()
-    return Compiled(plan, prepared)
+    return Compiled(plan, prepared, learned)
 
 
-def _plan(prepared: Prepared, problems: Problems) -> Plan:
+def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInput]]:
     """Errors that leave the rest checkable are added to `problems`. Others are raised."""
     spec, model = prepared.spec, prepared.spec.model
-    types = prepared.target_types
+    types = prepared.target_learning
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
@@ -99,34 +99,57 @@ def _plan(prepared: Prepared, problems: Problems) -> Plan:
     )
     requests = builder.requests()
     targets = _fit_targets(prepared, requests, watched)
-    features, encoded = _fit_features(prepared, builder.feature_inputs())
-    schedule = Schedule(
-        optimizer=spec.train.optimizer,
-        epochs=spec.train.epochs,
-        batch_size=spec.train.batch_size,
-        callbacks=tuple(callbacks),
-    )
+    feature_inputs = builder.feature_inputs()
+    features, encoded = _fit_features(prepared, feature_inputs)
+    encoded += learned_encodings(prepared, feature_inputs, features, [targets[n] for n in types])
+    weights: dict[str, tuple[float, ...]] = {}
     with problems.gathering():
-        schedule = schedule.model_copy(update={"class_weights": class_weights(prepared, targets)})
-    for name, weights in schedule.class_weights.items():
-        targets[name] = weighted(targets[name], weights, prepared.entries[name])
-    return Plan(
+        weights = class_weights(prepared, targets)
+    for name, by_class in weights.items():
+        targets[name] = weighted(targets[name], by_class, prepared.entries[name])
+    network = rescaled(builder.network(features, encoded, requests, targets), requests, prepared)
+    schedule = builder.schedule(
+        Schedule(
+            optimizer=config_of(spec.train.optimizer),
+            epochs=spec.train.epochs,
+            batch_size=spec.train.batch_size,
+            callbacks=tuple(map(config_of, callbacks)),
+        )
+    )
+    graph, folds = builder.graph, prepared.parts.folds
+    inputs, own_inputs, learned = copies_by_fold(graph.inputs, graph.learned, folds, graph.namer)
+    members = [
+        Member(
+            network=0,
+            schedule=schedule,
+            own_inputs=own,
+            seed=int(np.random.SeedSequence([spec.seed, at]).generate_state(1)[0] >> 1),
+            train_rows=len(fold.train),
+            validation_rows=len(fold.validation),
+        )
+        for at, (fold, own) in enumerate(zip(folds, own_inputs, strict=True))
+    ]
+    reading = spec.data.reading(decimal=prepared.table.detected.get("decimal"))
+    plan = Plan(
         name=spec.name,
         features=features,
         targets=tuple(targets[name] for name in types),
         ids=tuple(prepared.named("id")),
         weight=next(iter(prepared.named("weight")), None),
-        reading=spec.data.reading(decimal=prepared.table.detected.get("decimal")),
+        reading=FileReading(**dict(reading)),
         replaced_header=prepared.table.replaced_header,
-        network=rescaled(builder.network(features, encoded, requests, targets), prepared),
-        schedule=builder.schedule(schedule),
-        members=tuple(_member(spec.seed, at, fold) for at, fold in enumerate(prepared.parts.folds)),
+        inputs=tuple(inputs),
+        networks=(network,),
+        members=tuple(members),
+        class_weights=weights,
+        tempers=builder.tempers,
         split_method=prepared.splitting.method,
         split_reason=prepared.splitting.reason,
         is_grouped=prepared.splitting.is_grouped,
         rows=_row_counts(prepared),
         left_out=prepared.left_out,
     )
+    return plan, learned
 
 
 def _fit_targets(
@@ -153,11 +176,6 @@ def _fit_features(
             encoded += its_encoded
     problems.raise_any()
     return tuple(features[name] for name in prepared.named("feature")), encoded
-
-
-def _member(seed: int, index: int, fold: Fold) -> Member:
-    own_seed = int(np.random.SeedSequence([seed, index]).generate_state(1)[0] >> 1)
-    return Member(seed=own_seed, train_rows=len(fold.train), validation_rows=len(fold.validation))
 
 
 def _row_counts(prepared: Prepared) -> RowCounts:
@@ -190,7 +208,7 @@ def _check_answer_names(plan: Plan, prepared: Prepared) -> None:
 
 
 def _check_size(plan: Plan, rows: int) -> None:
-    network, at = plan.network, ("model", "layers")
+    at = ("model", "layers")
     help = "use fewer units or a smaller batch, and embeddings for columns with many levels"
     if plan.parameters > limits.PARAMETERS:
         message = (
@@ -198,9 +216,12 @@ def _check_size(plan: Plan, rows: int) -> None:
             f"{limits.PARAMETERS:,}"
         )
         raise errors.TOO_LARGE.error(message, help, at)
-    slots, units = len(network.slots), sum(node.width for node in network.nodes)
-    outputs = network.output_width
-    batch = max(min(plan.schedule.batch_size, rows), 256)
+    slots, units = (
+        len(plan.slots),
+        max(sum(node.width for node in one.nodes) for one in plan.networks),
+    )
+    outputs = plan.output_width
+    batch = max(min(max(member.schedule.batch_size for member in plan.members), rows), 256)
     floats = plan.parameters * _COPIES_OF_WEIGHTS + 3 * batch * units + rows * (slots + 2 * outputs)
     what = f"training {plan.parameters:,} parameters on {rows:,} rows of {slots:,} inputs"
     require_memory_to_train(4 * floats, what, help, at)

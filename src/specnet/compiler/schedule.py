@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from specnet.columns.level_codes import label_code
 from specnet.compiler.features import column_values
-from specnet.compiler.monitors import VALIDATION, Score, find_score, names_a_metric
+from specnet.compiler.monitors import Score, find_score, names_a_metric
 from specnet.compiler.prepare.prepared import Prepared
-from specnet.compiler.targets import label_code
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import quoted, suggestion
+from specnet.records.outcome import VALIDATION
 from specnet.records.plan import Target
 from specnet.spec.train import Callback, Monitor
 
@@ -25,7 +26,7 @@ def settle_callbacks(prepared: Prepared, problems: Problems) -> tuple[list[Callb
             continue
         with problems.gathering():
             key = ("train", "callbacks", at, "monitor")
-            score = find_score(callback.monitor, prepared.target_types, errors.BAD_CALLBACK, key)
+            score = find_score(callback.monitor, prepared.target_learning, errors.BAD_CALLBACK, key)
             prefix = VALIDATION if callback.monitor.startswith(VALIDATION) else ""
             if prefix and not prepared.parts.validation.size:
                 raise errors.BAD_CALLBACK.error(

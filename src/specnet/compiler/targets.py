@@ -1,7 +1,7 @@
 """Fitting each target: its labels or scaling, and the metrics that score it."""
 
+from specnet.columns.level_codes import label_code
 from specnet.columns.table import Column
-from specnet.columns.values import LevelCodes
 from specnet.compiler.monitors import score_name
 from specnet.compiler.prepare.columns import gap_markers
 from specnet.compiler.prepare.entries import Entry
@@ -9,14 +9,13 @@ from specnet.compiler.prepare.prepared import Prepared, require_variety
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted, suggestion
 from specnet.encoding.numbers import SCALERS
-from specnet.parsing.levels import in_order, text_of
+from specnet.parsing.levels import in_order
 from specnet.records.plan import Target
 from specnet.spec import limits
-from specnet.spec.base import Cell
 from specnet.spec.losses import KerasLoss
 from specnet.spec.metrics import ALWAYS_SCORED, SUITED
 
-_ALWAYS_FOLLOWED = {"number": ("rmse", "mae"), "category": ("accuracy",)}
+_ALWAYS_FOLLOWED = {"regression": ("rmse", "mae"), "classification": ("accuracy",)}
 
 
 def fit_target(
@@ -25,23 +24,24 @@ def fit_target(
     """`wanted` holds the metrics that the spec names or monitors."""
     entry, parts = prepared.entries[column.name], prepared.parts
     require_variety(column, parts.train, entry, " in the training rows")
-    asked = [metric for metric in wanted if metric in SUITED[column.type]]
+    learning = prepared.target_learning[column.name]
+    asked = [metric for metric in wanted if metric in SUITED[learning]]
     count = len(prepared.named("target"))
     followed = {
         score_name(column.name, metric, count): metric
-        for metric in (*_ALWAYS_FOLLOWED[column.type], *asked)
+        for metric in (*_ALWAYS_FOLLOWED[learning], *asked)
     }
     followed.pop("loss", None)  # With one target, training's own loss takes that name.
     target = Target(
         name=column.name,
-        type=column.type,
+        type=column.type.name,
         encoding="labels",
         missing_values=gap_markers(prepared.spec, entry),
         threshold=entry.settings.threshold,
-        metrics=tuple(dict.fromkeys([*ALWAYS_SCORED[column.type], *asked])),
+        metrics=tuple(dict.fromkeys([*ALWAYS_SCORED[learning], *asked])),
         followed=followed,
     )
-    if column.type == "category":
+    if column.type.has_levels:
         return target.model_copy(update=_labels(prepared, column, entry))
     written = entry.settings.encoding
     usual = "none" if loss and loss.needs_own_units else "standard"
@@ -61,11 +61,6 @@ def weighted(target: Target, weights: tuple[float, ...], entry: Entry) -> Target
     if target.is_binary and not entry.settings.says("threshold"):
         update["threshold"] = weights[1 - target.positive] / sum(weights)
     return target.model_copy(update=update)
-
-
-def label_code(labels: tuple[str, ...], written: Cell) -> int | None:
-    code = LevelCodes(labels).code(text_of(written))
-    return int(code) if code >= 0 else None
 
 
 def _labels(prepared: Prepared, column: Column, entry: Entry) -> dict[str, object]:

@@ -4,19 +4,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.encoding.primitives import Pipelines
+from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines
+from specnet.encoding.transforms import as_function
 from specnet.records.arrays import Floats, Matrix
-from specnet.records.plan import Feature, Slot
+from specnet.records.plan import Feature, Input
 
 _CHUNK_CELLS = 65_536
 """Small enough that each step's result stays in the processor's cache."""
 
 
 class Encoder:
-    def __init__(self, features: Sequence[Feature], slots: Sequence[Slot]) -> None:
+    def __init__(self, features: Sequence[Feature], inputs: Sequence[Input]) -> None:
+        """Inputs with a transform must come last."""
         position = {feature.name: at for at, feature in enumerate(features)}
-        self.pipelines = Pipelines([(position[slot.column], slot.steps) for slot in slots])
-        self.width = len(slots)
+        slots = [slot for entry in inputs if not entry.transform for slot in entry.slots]
+        self._pipelines = Pipelines([(position[slot.column], slot.steps) for slot in slots])
+        self._has_slots = bool(slots)
+        self._transforms = [
+            (np.array([position[name] for name in transform.sources]), as_function(transform))
+            for entry in inputs
+            if (transform := entry.transform)
+        ]
+        self.width = sum(len(entry.slots) for entry in inputs)
+
+    def apply(self, values: Array, xp: Backend = NUMPY) -> Array:
+        if not self._transforms:
+            return self._pipelines(values, xp)
+        vectors = [apply(xp, xp.columns(values, sources)) for sources, apply in self._transforms]
+        return xp.side_by_side(
+            [self._pipelines(values, xp), *vectors] if self._has_slots else vectors
+        )
 
     def __call__(self, values: Floats, out: Matrix | None = None) -> Matrix:
         """`values` has a column for each feature. Steps run in float64, and narrow at the end."""
@@ -25,5 +42,5 @@ class Encoder:
         rows = max(64, _CHUNK_CELLS // self.width)
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(values), rows):
-                out[start : start + rows] = self.pipelines(values[start : start + rows])
+                out[start : start + rows] = self.apply(values[start : start + rows])
         return out

@@ -41,6 +41,7 @@ NUMPY = SimpleNamespace(
     interpolate=_interpolate,
     as_float=lambda x: x.astype(np.float64),
     columns=lambda x, positions: x.take(positions, axis=1),
+    rows_of=lambda table, x: table[x[:, 0].astype(np.intp)],
     side_by_side=lambda parts: np.concatenate(parts, axis=1),
     row_max=lambda x: x.max(axis=1, keepdims=True),
     row_sum=lambda x: x.sum(axis=1, keepdims=True),

@@ -8,7 +8,6 @@ import numpy as np
 from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines, inverse
 from specnet.records.arrays import Floats
 from specnet.records.plan import Output, Plan, Target
-from specnet.spec.losses import takes_logits
 
 Truths = Mapping[str, Floats]
 """For each target, its numbers or the codes of its labels."""
@@ -37,7 +36,7 @@ class Head:
     def activated(self, outputs: Array, xp: Backend = NUMPY) -> Array:
         """The units' values, as probabilities even if the network gives logits."""
         values = xp.columns(outputs, self.units)
-        if not takes_logits(self.output.loss):
+        if not self.output.gives_logits:
             return values
         if self.output.task == "binary":
             return 1 / (xp.exp(values * -1) + 1)
@@ -61,7 +60,7 @@ class Head:
 def heads_of(plan: Plan) -> list[Head]:
     """In the order of `plan.targets`."""
     heads = {}
-    for output, span in zip(plan.network.outputs, plan.network.output_spans.values(), strict=True):
+    for output, span in zip(plan.outputs, plan.networks[0].output_spans.values(), strict=True):
         shares = np.split(np.arange(span.start, span.stop), len(output.targets))
         for target, units in zip(map(plan.target, output.targets), shares, strict=True):
             forward, back = Pipelines([(0, target.steps)]), Pipelines([(0, inverse(target.steps))])

@@ -116,8 +116,8 @@ def _linear(task: BaselineTask) -> Estimate:
 
     # Walk from the usual penalty, for as long as a step pays.
     penalty, lowest = 1.0, error(1.0)
-    for factor in (0.2, 5):
-        while 1e-4 < penalty < 1e4 and (tried := error(penalty * factor)) < 0.998 * lowest:
+    for factor, gain in ((5, 0.998), (0.2, 0.97)):  # A weaker one is a risk, so it must pay more.
+        while 1e-4 < penalty < 1e4 and (tried := error(penalty * factor)) < gain * lowest:
             penalty, lowest = penalty * factor, tried
         if penalty != 1:
             break

@@ -17,7 +17,7 @@ _FEWEST_UNITS = 5
 def resampled_errors(models: Sequence[Predictions], groups: Floats | None) -> Floats | None:
     """Each model's RMSE or log loss on the same redrawn rows or groups."""
     means = resampled_means([model.row_errors for model in models], groups)
-    return means if means is None or models[0].target.levels else np.sqrt(means)
+    return means if means is None or models[0].target.has_classes else np.sqrt(means)
 
 
 def resampled_means(row_errors: Sequence[Floats], groups: Floats | None = None) -> Floats | None:

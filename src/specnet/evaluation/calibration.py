@@ -10,7 +10,6 @@ from specnet.encoding.targets import Head, Truths
 from specnet.evaluation.metrics import ranked_counts
 from specnet.records.arrays import Floats, Mask
 from specnet.records.outcome import Calibration, Residuals
-from specnet.spec.losses import Poisson
 
 FEWEST_RESIDUALS = 20
 _KEPT_RESIDUALS = 1000
@@ -23,7 +22,7 @@ def calibrate(heads: list[Head], outputs: Floats, truths: Truths) -> Calibration
         target, truth = head.target, truths[head.target.name]
         if target.is_binary:
             thresholds[target.name] = threshold_of(head, outputs, truth)
-        elif not target.levels:
+        elif not target.has_classes:
             sizes = np.sort(np.abs(head.activated(outputs) - head.taught(truth)), axis=None)
             kept = np.linspace(0, len(sizes) - 1, min(len(sizes), _KEPT_RESIDUALS))
             quantiles = tuple(sizes[np.ceil(kept).astype(int)].tolist())
@@ -60,7 +59,7 @@ def half_width(name: str, residuals: Residuals, level: float) -> float:
 def bounds(head: Head, outputs: Floats, half: float) -> tuple[Floats, Floats]:
     """In the target's own units, so that a log target's interval widens with its value."""
     low, high = (head.estimate(outputs + shift)[:, 0] for shift in (-half, half))
-    return np.maximum(low, 0) if isinstance(head.output.loss, Poisson) else low, high
+    return np.maximum(low, 0) if head.output.loss.type == "poisson" else low, high
 
 
 def _best_threshold(metric: str, is_positive: Mask, scores: Floats) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from specnet.columns.profile import histogram
+from specnet.columns.ordered import histogram
 from specnet.encoding.targets import Head
 from specnet.evaluation import calibration
 from specnet.evaluation.metrics import Predictions, ranked_counts
@@ -81,7 +81,7 @@ def category_findings(predictions: Predictions, trained: Rows) -> CategoryFindin
 def worst_rows(predictions: Predictions, most: int) -> Rows:
     """The largest errors or, for a category, the most confident mistakes."""
     badness = predictions.row_errors
-    if predictions.target.levels:
+    if predictions.target.has_classes:
         confidence = predictions.estimate[np.arange(len(predictions.chosen)), predictions.chosen]
         badness = confidence * (predictions.chosen != predictions.codes)
     worst = np.argsort(-badness, kind="stable")[:most]

@@ -25,7 +25,7 @@ def series_keys(
     rows = rows[np.argsort(times[rows], kind="stable")[-_SAMPLE_ROWS:]]
     slots = _numbered([times[rows]])
     keys = [subject] if subject else []
-    whole = [c for c in candidates if c.type != "date" and not (c.observed(rows) % 1).any()]
+    whole = [c for c in candidates if not c.type.is_moment and not (c.observed(rows) % 1).any()]
 
     def separation(columns: list[Column]) -> tuple[int, int]:
         """The pairs of a series and a time that have rows; and fewer series are better."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from specnet.columns.registry import type_named
 from specnet.encoding.targets import Head
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.plan import Plan, Step
@@ -18,12 +19,10 @@ def formula(
     plan: Plan, head: Head, forward: Callable[[Matrix], Floats], truth: Floats
 ) -> Formula | None:
     """None unless the target, or a two-class target's log-odds, is linear in the inputs."""
-    slots, target = plan.network.slots, head.target
+    slots, target = plan.slots, head.target
     bends = {
-        node.name: getattr(node.layer, "activation", "linear")
-        if node.layer.type in _LINEAR_LAYERS
-        else "other"
-        for node in plan.network.nodes
+        node.name: node.activation if node.layer.type in _LINEAR_LAYERS else "other"
+        for node in plan.networks[0].nodes
     }
     is_logistic = head.output.task == "binary" and bends[head.output.node] == "sigmoid"
     if is_logistic:
@@ -31,6 +30,7 @@ def formula(
     if (
         set(bends.values()) != {"linear"}
         or head.output.task == "multiclass"
+        or len(plan.networks) > 1
         or len(slots) > _MOST_TERMS
     ):
         return None
@@ -43,14 +43,13 @@ def formula(
     for slot, weight in zip(slots, probes[1:] - probes[0], strict=True):
         feature = features[slot.column]
         term, shift, factor = _unscaled(slot.label, slot.steps, feature.low)
-        if feature.levels and slot.label == feature.name:
-            term = f"{feature.name} (position in its order, from 0)"
-        elif feature.type == "date" and term == feature.name:
-            term += " (seconds since 1970)"
+        kind = type_named(feature.type)
+        if kind.values_are and (slot.label if kind.has_levels else term) == feature.name:
+            term = f"{feature.name} ({kind.values_are})"
         terms[term] = terms.get(term, 0) + weight * factor
         intercept -= weight * factor * shift
     subject, shift, factor = _unscaled(target.name, target.steps, truth.min())
-    if target.levels:
+    if target.has_classes:
         subject = f"log-odds({target.name} = {target.levels[target.positive]})"
     if not np.isfinite(probes).all():
         return None

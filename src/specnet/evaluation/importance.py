@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from specnet.encoding.features import Encoder
 from specnet.encoding.targets import Head, Truths
 from specnet.evaluation.metrics import Predictions
 from specnet.records.arrays import Floats, Matrix
@@ -16,7 +17,7 @@ _MOST_REPEATS = 5
 
 
 def affordable_rows(plan: Plan) -> int:
-    cost_of_a_row = len(plan.features) * max(plan.parameters, 20 * len(plan.network.slots))
+    cost_of_a_row = len(plan.features) * max(plan.parameters, 20 * len(plan.slots))
     return int(min(max(_MULTIPLICATIONS / cost_of_a_row, _FEWEST_ROWS), _MOST_ROWS))
 
 
@@ -24,10 +25,11 @@ def importance(
     plan: Plan,
     heads: list[Head],
     forward: Callable[[Matrix], Floats],
-    encoded: Matrix,
+    values: Floats,
     truths: Truths,
 ) -> list[Importance]:
     """The rise in RMSE or log loss, largest first. A column's slots are shuffled as one."""
+    encoded = Encoder(plan.features, plan.inputs)(values)
     repeats = min(max(affordable_rows(plan) // len(encoded), 1), _MOST_REPEATS)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(encoded)) for _ in range(repeats)])
@@ -41,14 +43,28 @@ def importance(
         return np.array(found)
 
     slots: dict[str, list[int]] = {}
-    for at, slot in enumerate(plan.network.slots):
+    for at, slot in enumerate(
+        slot for one in plan.inputs if not one.transform for slot in one.slots
+    ):
         slots.setdefault(slot.column, []).append(at)
-    results = []
+    results, spans, values = [], plan.input_spans, np.tile(values, (repeats, 1))
     with np.errstate(all="ignore"):
         usual = errors()
-        for column, positions in slots.items():
+        for at, column in enumerate(feature.name for feature in plan.features):
+            # A transform may read other columns too, so it is worked out again.
+            mixed = [
+                one for one in plan.inputs if one.transform and column in one.transform.sources
+            ]
+            own = slots.get(column, [])
+            shared = [x for one in mixed for x in range(rows.shape[1])[spans[one.name]]]
+            if not (positions := own + shared):
+                continue
             kept = rows[:, positions]
-            rows[:, positions] = kept[order]
+            rows[:, own] = rows[:, own][order]
+            if mixed:
+                shuffled = values.copy()
+                shuffled[:, at] = values[order, at]
+                rows[:, shared] = Encoder(plan.features, mixed)(shuffled)
             results += [
                 Importance(column=column, target=head.target.name, increase=float(increase))
                 for head, increase in zip(heads, errors() - usual, strict=True)

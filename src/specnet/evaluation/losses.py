@@ -7,16 +7,16 @@ import numpy as np
 
 from specnet.encoding.targets import Head, Truths
 from specnet.records.arrays import Floats
-from specnet.spec.losses import KerasLoss
+from specnet.records.config import Config
 
 EPSILON = 1e-7
 """Keras's own, which bounds probabilities and divisors."""
 
 
-def _huber(loss: Any, true: Floats, given: Floats) -> Floats:
+def _huber(loss: Config, true: Floats, given: Floats) -> Floats:
     error = np.abs(given - true)
     return np.asarray(
-        np.where(error <= loss.delta, error**2 / 2, loss.delta * (error - loss.delta / 2))
+        np.where(error <= loss["delta"], error**2 / 2, loss["delta"] * (error - loss["delta"] / 2))
     )
 
 
@@ -24,35 +24,35 @@ def _clipped(probabilities: Floats) -> Floats:
     return np.clip(probabilities, EPSILON, 1 - EPSILON)
 
 
-def _smoothed(loss: Any, true: Floats) -> Floats:
+def _smoothed(loss: Config, true: Floats) -> Floats:
     return np.asarray(
-        true * (1 - loss.label_smoothing) + loss.label_smoothing / max(2, true.shape[1])
+        true * (1 - loss["label_smoothing"]) + loss["label_smoothing"] / max(2, true.shape[1])
     )
 
 
-def _binary(loss: Any, true: Floats, given: Floats) -> Floats:
+def _binary(loss: Config, true: Floats, given: Floats) -> Floats:
     true, given = _smoothed(loss, true), _clipped(given)
     return -(true * np.log(given) + (1 - true) * np.log1p(-given))
 
 
-def _binary_focal(loss: Any, true: Floats, given: Floats) -> Floats:
+def _binary_focal(loss: Config, true: Floats, given: Floats) -> Floats:
     smooth = _smoothed(loss, true)
-    focus = (1 - (smooth * given + (1 - smooth) * (1 - given))) ** loss.gamma
-    if loss.apply_class_balancing:
-        focus *= smooth * loss.alpha + (1 - smooth) * (1 - loss.alpha)
+    focus = (1 - (smooth * given + (1 - smooth) * (1 - given))) ** loss["gamma"]
+    if loss["apply_class_balancing"]:
+        focus *= smooth * loss["alpha"] + (1 - smooth) * (1 - loss["alpha"])
     return np.asarray(focus * _binary(loss, true, given))
 
 
-def _categorical(loss: Any, true: Floats, given: Floats) -> Floats:
+def _categorical(loss: Config, true: Floats, given: Floats) -> Floats:
     return -_smoothed(loss, true) * np.log(_clipped(given))
 
 
-def _divergence(_: Any, true: Floats, given: Floats) -> Floats:
+def _divergence(_: Config, true: Floats, given: Floats) -> Floats:
     true = np.clip(true, EPSILON, 1)
     return true * np.log(true / np.clip(given, EPSILON, 1))
 
 
-_BY_UNIT: dict[str, Callable[[Any, Floats, Floats], Any]] = {
+_BY_UNIT: dict[str, Callable[[Config, Floats, Floats], Any]] = {
     "mean_squared_error": lambda _, true, given: (given - true) ** 2,
     "mean_absolute_error": lambda _, true, given: np.abs(given - true),
     "huber": _huber,
@@ -68,20 +68,20 @@ _BY_UNIT: dict[str, Callable[[Any, Floats, Floats], Any]] = {
     "binary_focal_crossentropy": _binary_focal,
     "categorical_crossentropy": _categorical,
     "categorical_focal_crossentropy": lambda loss, true, given: (
-        loss.alpha * (1 - _clipped(given)) ** loss.gamma * _categorical(loss, true, given)
+        loss["alpha"] * (1 - _clipped(given)) ** loss["gamma"] * _categorical(loss, true, given)
     ),
     "kl_divergence": _divergence,
 }
 
 
-def by_row(loss: KerasLoss, taught: Floats, activated: Floats) -> Floats:
+def by_row(loss: Config, taught: Floats, activated: Floats) -> Floats:
     return np.asarray(_BY_UNIT[loss.type](loss, taught, activated).sum(axis=1))
 
 
 def row_losses(head: Head, outputs: Floats, truth: Floats) -> Floats:
     """One target's loss in each row, without penalties. It is NaN for an unknown label."""
     losses = by_row(head.output.loss, head.taught(truth), head.activated(outputs))
-    return np.where(truth < 0, np.nan, losses) if head.target.levels else losses
+    return np.where(truth < 0, np.nan, losses) if head.target.has_classes else losses
 
 
 def total_loss(heads: list[Head], outputs: Floats, truths: Truths, weights: Floats) -> float:

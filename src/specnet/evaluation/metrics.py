@@ -47,7 +47,7 @@ class Predictions:
     @cached_property
     def row_errors(self) -> Floats:
         """Each row's squared error or, for a category, its log loss."""
-        if not self.target.levels:
+        if not self.target.has_classes:
             return self.errors**2
         right = self.estimate[np.arange(len(self.codes)), self.codes] * (self.codes >= 0)
         return np.asarray(-np.log(np.maximum(right, EPSILON)))

@@ -56,12 +56,12 @@ def _catches(predictions: Predictions) -> str:
 
 def _caution(judging: EvaluatedRows) -> str:
     if judging.part == "train":
-        why = " Every held-out row has a duplicate among them." if judging.twins else ""
+        why = " Every held-out row has a duplicate among them." if judging.duplicates else ""
         return f" It learned from these rows, so this says nothing about new ones.{why}"
     caution = "" if judging.part == "test" else " No test rows were set aside, so this flatters it."
-    if judging.twins:
+    if judging.duplicates:
         caution += (
-            f" That leaves out {counted(judging.twins, _PART_NAMES[judging.part])} with a "
+            f" That leaves out {counted(judging.duplicates, _PART_NAMES[judging.part])} with a "
             f"duplicate among the rows it learned from, which flatter the {judging.part} scores."
         )
     return caution

@@ -103,7 +103,7 @@ def _pairs(compiled: Compiled, importance: list[Importance]) -> Pairs:
     rows = thinned(compiled.prepared.parts.train, _PAIR_ROWS)
     leading = dict.fromkeys([target.name, *(one.column for one in importance)])
     numbers = [
-        name for name in leading if table[name].type == "number" and table[name].observed(rows).size
+        name for name in leading if table[name].type.is_amount and table[name].observed(rows).size
     ]
     is_coloured = 0 < len(target.levels) <= 6
     return Pairs(

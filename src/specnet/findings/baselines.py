@@ -125,7 +125,7 @@ class Baselines:
             return {}
         features = [column for column in prepared.columns("feature") if column is not by]
         keys = forecasts.series_keys(times, features, prepared.dependence.subject, known)
-        is_date = by is not None and by.type == "date"
+        is_date = by is not None and by.type.is_moment
         truth = self._compiled.values(target, everything)
         return forecasts.forecasts(
             times, is_date, keys, truth, len(target.levels), known, holdout.asked
@@ -134,8 +134,8 @@ class Baselines:
 
 def _spare_seconds(plan: Plan) -> float:
     """About how long the network will take, which the baselines can use without delaying it."""
-    rows = plan.schedule.epochs * plan.rows.train
-    steps = rows / plan.schedule.batch_size * len(plan.members)
+    rows = plan.epochs * plan.rows.train
+    steps = sum(rows / member.schedule.batch_size for member in plan.members)
     return min(_LEAST_SECONDS + 6 * plan.parameters * rows / 1e11 + 3e-5 * steps, _MOST_SECONDS)
 
 
@@ -144,11 +144,11 @@ def _inputs(prepared: Prepared, learned: Rows, asked: Rows) -> tuple[Floats, Row
     rows = np.concatenate([learned, asked])
     numbers, categories = [], []
     for column in prepared.columns("feature"):
-        if column.type == "category":
+        if column.type.has_levels:
             categories.append(column.codes(rows) + 1)
             continue
         numbers.append(values := column.values[rows])
-        if column.type == "date" and (known := column.observed(learned)).size:
+        if "calendar" in column.type.options.encodings and (known := column.observed(learned)).size:
             waves = [apply(steps, values) for steps in calendar_cycles(known).values()]
             for cycle in zip(waves[::2], waves[1::2], strict=True):
                 if any(_follows(t, learned, values, cycle) for t in prepared.columns("target")):

@@ -9,8 +9,8 @@ from specnet.records.report import Layer
 
 
 def layers_of(plan: Plan) -> list[Layer]:
-    """The inputs and layers of one member."""
-    network = plan.network
+    """The inputs and layers of the first member."""
+    network = plan.network_of(plan.members[0])
     predicted = {output.node: output.targets for output in network.outputs}
     inputs = [
         Layer(
@@ -18,10 +18,10 @@ def layers_of(plan: Plan) -> list[Layer]:
             type="input",
             detail=listed(dict.fromkeys(slot.column for slot in entry.slots), most=3),
             sources=[],
-            shape=list(entry.shape),
+            shape=[len(entry.slots)],
             parameters=0,
         )
-        for entry in network.inputs
+        for entry in plan.inputs_of(plan.members[0]).values()
     ]
     return inputs + [
         Layer(
@@ -37,7 +37,8 @@ def layers_of(plan: Plan) -> list[Layer]:
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
-    widths = Counter(slot.column for slot in plan.network.slots)
+    inputs = plan.inputs_of(plan.members[0]).values()
+    widths = Counter(slot.column for entry in inputs for slot in entry.slots)
     columns = [
         {
             "name": c.name,
@@ -70,13 +71,13 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "columns": columns,
         "ids": list(plan.ids),
         "layers": [layer.model_dump() for layer in layers_of(plan)],
-        "outputs": [output.model_dump(mode="json") for output in plan.network.outputs],
-        "schedule": plan.schedule.model_dump(mode="json"),
+        "outputs": [output.model_dump(mode="json") for output in plan.outputs],
+        "schedule": plan.members[0].schedule.model_dump(mode="json"),
     }
 
 
 def _detail(node: Node, targets: tuple[str, ...]) -> str:
-    arguments = node.layer.arguments()
+    arguments = node.layer.arguments
     parts = [str(arguments[key]) for key in ("activation", "rate", "stddev") if key in arguments]
     parts += [f"→ {listed(targets, most=3)}"] if targets else []
     return " ".join(part for part in parts if part != "linear")

@@ -41,7 +41,7 @@ class Evaluator:
         self._judging = EvaluatedRows(
             part=part if fresh.size else "train",
             rows=len(self.rows),
-            twins=held_out - len(fresh),
+            duplicates=held_out - len(fresh),
             sampled_from=len(rows) if len(self.rows) < len(rows) else None,
         )
         asked = (replace(one, asked=np.intersect1d(one.asked, self.rows)) for one in holdouts)
@@ -62,11 +62,11 @@ class Evaluator:
         )
 
     def importance(self, model: Model) -> list[Importance]:
-        plan, predictor = self._compiled.plan, model.predictor
+        plan, predictor = model.compiled.plan, model.predictor
         rows = thinned(self.rows, importance.affordable_rows(plan))
-        encoded = predictor.encoder(self._compiled.features(rows))
+        values = self._compiled.features(rows)
         return importance.importance(
-            plan, predictor.heads, predictor.forward, encoded, self._compiled.truths(rows)
+            plan, predictor.heads, predictor.forward, values, self._compiled.truths(rows)
         )
 
     def _verdict(self, model: Model, head: Head, outputs: Floats) -> tuple[Verdict, list[Baseline]]:
@@ -81,7 +81,7 @@ class Evaluator:
         )
         span = None if draws is None else bootstrap.interval(draws)
         scores, number, category = predictions.scores(target.metrics), None, None
-        if target.levels:
+        if target.has_classes:
             trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
             category = findings.category_findings(
                 predictions, np.bincount(trained, minlength=len(target.levels))
@@ -123,7 +123,7 @@ class Evaluator:
                 place_column("place", plan): table.place(source).removesuffix(f" of {table.label}"),
             }
             row |= shown_row(table, names, source)
-            if target.levels:
+            if target.has_classes:
                 row[target.prediction_column] = target.levels[predictions.chosen[at]]
                 row[f"{target.name}_prob"] = round(
                     float(predictions.estimate[at, predictions.chosen[at]]), 4

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from specnet.columns.level_codes import label_code
 from specnet.columns.table import Column
 from specnet.compiler.features import written_encoding
-from specnet.compiler.targets import label_code
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import counted, figure, listed, quoted, suggestion
 from specnet.lint.rule import Checks, Finding
@@ -35,16 +35,16 @@ def _set_aside(sample: Sample, column: Column, message: str, role: str = "ignore
 def _variety(sample: Sample, column: Column) -> tuple[int, int]:
     """How many different values, in how many rows. A sample would overstate a category's share."""
     fitting = sample.prepared.parts.fitting
-    counts = column.level_counts(fitting) if column.levels else sample.distinct(column)[1]
+    counts = column.level_counts(fitting) if column.type.has_levels else sample.distinct(column)[1]
     return int(np.count_nonzero(counts)), int(counts.sum())
 
 
 def _is_id_like(sample: Sample, column: Column) -> bool:
     different, rows = _variety(sample, column)
-    if column.levels:
+    if column.type.has_levels:
         return (rows >= 20 and different > 0.7 * rows) or (rows >= 8 and different == rows)
     values = sample.distinct(column)[0]
-    if column.type != "number" or rows < 20 or different < 0.98 * rows or (values % 1).any():
+    if not column.type.is_amount or rows < 20 or different < 0.98 * rows or (values % 1).any():
         return False
     are_years = 1800 < values[0] < 2100
     return bool(_ID_NAME.search(column.name)) or (column.name in sample.counters and not are_years)
@@ -81,7 +81,7 @@ def constant_feature(sample: Sample) -> Iterator[Finding]:
         if len(values) == len(rows):
             yield _set_aside(sample, column, message)
         # One level and many blanks is a tick box.
-        elif len(values) > 0.7 * len(rows) or not column.levels:
+        elif len(values) > 0.7 * len(rows) or not column.type.has_levels:
             help = f"unless the gaps mean something, {_IGNORE}"
             yield Finding(f"{message}, but for its gaps", help, sample.key(column))
 
@@ -118,7 +118,7 @@ def marker_value(sample: Sample) -> Iterator[Finding]:
     """
     for column in [*sample.features, *sample.targets]:
         values, counts = sample.distinct(column)
-        if column.type != "number" or len(values) < 8:
+        if not column.type.is_amount or len(values) < 8:
             continue
         for end, rest in ((0, values[1:]), (-1, values[:-1])):
             marker, text = values[end], f"{values[end]:.15g}"
@@ -173,7 +173,11 @@ def wide_one_hot(sample: Sample) -> Iterator[Finding]:
     for column in sample.features:
         encoding, key = written_encoding(sample.prepared, column)
         encoding = encoding or (None if is_auto else OneHot())
-        if column.levels and isinstance(encoding, OneHot) and not _is_id_like(sample, column):
+        if (
+            column.type.has_levels
+            and isinstance(encoding, OneHot)
+            and not _is_id_like(sample, column)
+        ):
             levels = int(
                 (column.level_counts(sample.prepared.parts.train) >= encoding.min_count).sum()
             )

@@ -49,10 +49,10 @@ def target_from_parts(sample: Sample) -> Iterator[Finding]:
     """
     rows = sample.rows[:: len(sample.rows) // _SUM_ROWS + 1]
     numbers = [
-        c for c in sample.features if c.type == "number" and np.isnan(c.values[rows]).mean() < 0.1
+        c for c in sample.features if c.type.is_amount and np.isnan(c.values[rows]).mean() < 0.1
     ]
     for target in sample.targets:
-        if target.type != "number" or len(numbers) < 2:
+        if not target.type.is_amount or len(numbers) < 2:
             continue
         others = (c for c in numbers if not _settles(sample, c, target))
         columns = list(itertools.islice(others, _SUM_COLUMNS))
@@ -85,7 +85,7 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
         values = sample.values(target)
         steps = np.diff(values)
         is_sorted = (steps >= 0).all() or (steps <= 0).all()
-        in_blocks = target.levels and np.count_nonzero(steps) < min(
+        in_blocks = target.type.has_levels and np.count_nonzero(steps) < min(
             2 * len(target.levels), len(values) / 5
         )
         if not is_sorted and not in_blocks:
@@ -103,7 +103,7 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
 def _label_of_gaps(sample: Sample, feature: Column, target: Column) -> str | None:
     """Of two classes, the one whose rows are exactly the feature's gaps."""
     labels, counts = sample.distinct(target)
-    if not target.levels or len(labels) != 2 or counts.min() < 8:
+    if not target.type.has_levels or len(labels) != 2 or counts.min() < 8:
         return None
     gaps, y = np.isnan(sample.values(feature)), sample.values(target)
     return next((target.levels[int(x)] for x in labels if np.array_equal(gaps, y == x)), None)
@@ -115,7 +115,11 @@ def _settles(sample: Sample, feature: Column, target: Column) -> bool:
     x, y, different = x[known], y[known], len(sample.distinct(feature)[0])
     if len(x) < max(5, len(known) / 2) or different < 2 or not np.ptp(y):
         return False
-    if not feature.levels and not target.levels and len(x) ** 2 >= 4 * len(sample.features):
+    if (
+        not feature.type.has_levels
+        and not target.type.has_levels
+        and len(x) ** 2 >= 4 * len(sample.features)
+    ):
         # Against the middle half's spread, since a few giants make any two sizes correlate.
         misfit = y.std() * np.sqrt(max(0, 1 - np.corrcoef(x, y)[0, 1] ** 2))
         if misfit < 0.01 * y.std() and misfit < 0.01 * (
@@ -126,9 +130,9 @@ def _settles(sample: Sample, feature: Column, target: Column) -> bool:
     is_new_value, steps = np.diff(x[order]) != 0, np.diff(y[order])
     if len(x) < 30 or steps[~is_new_value].any():
         return False
-    if feature.levels:
+    if feature.type.has_levels:
         return different * 5 <= len(x)
-    if target.levels:
+    if target.type.has_levels:
         _, counts = np.unique(y, return_counts=True)
         return bool(np.count_nonzero(steps) == len(counts) - 1 and np.sort(counts)[-2] >= 8)
     return bool((steps >= 0).all() or (steps <= 0).all())

@@ -42,7 +42,7 @@ class Sample:
         return {column.name: column for column in self.features if self._counts_rows(column)}
 
     def _counts_rows(self, column: Column) -> bool:
-        if column.type != "number" or len(self.rows) < 20:
+        if not column.type.is_amount or len(self.rows) < 20:
             return False
         steps = np.diff(self.values(column)) / np.diff(self.rows)
         return bool(abs(steps[0]) == 1 and (steps == steps[0]).all())

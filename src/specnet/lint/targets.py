@@ -22,7 +22,9 @@ def rare_class(sample: Sample) -> Iterator[Finding]:
     """
     for target in sample.targets:
         counts = (
-            target.level_counts(sample.prepared.parts.fitting).tolist() if target.levels else []
+            target.level_counts(sample.prepared.parts.fitting).tolist()
+            if target.type.has_levels
+            else []
         )
         rare = [
             f"{quoted(level)} ({counted(count, 'row')})"
@@ -71,7 +73,7 @@ def accuracy_on_imbalance(sample: Sample) -> Iterator[Finding]:
             if isinstance(callback, Monitor):
                 deciders["train", "callbacks", at, "monitor"] = callback.monitor
         share = sample.distinct(target)[1].max() / len(sample.rows)
-        if not target.levels or share <= 0.9:
+        if not target.type.has_levels or share <= 0.9:
             continue
         for key, name in deciders.items():
             metric = str(name).removeprefix("val_").removeprefix(f"{target.name}_")
@@ -94,7 +96,7 @@ def few_valued_target(sample: Sample) -> Iterator[Finding]:
         values, counts = sample.distinct(target)
         is_unsaid = sample.prepared.entries[target.name].settings.type is None
         if (
-            target.type == "number"
+            target.type.is_amount
             and is_unsaid
             and len(values) <= min(10, counts.sum() / 3)
             and not np.any(values % 1)

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import onnx
 
-from specnet.columns.readers import markers_of
+from specnet.columns.cells import Markers
+from specnet.columns.registry import type_named
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed
 from specnet.encoding.primitives import Curve
 from specnet.encoding.targets import choose
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.onnx.matching import GAP, level_codes
-from specnet.parsing.dates import ISO
 from specnet.predict.predictor import Predictor
-from specnet.records.plan import UNSEEN, Feature
+from specnet.records.plan import UNSEEN
 
 _COUNTS = ("unseen_levels", "respelt_levels")
 
@@ -28,14 +28,15 @@ def export_onnx(predictor: Predictor) -> bytes:
     if clashes := {*names, *_COUNTS} & {feature.name for feature in plan.features}:
         message = f"{listed(clashes)} would name both an input and an output"
         raise errors.UNSUITED_REQUEST.error(message, "rename the column, and train again")
-    columns, *flags = zip(*(_column(graph, feature) for feature in plan.features), strict=True)
+    inputs = _Inputs(graph)
+    columns = [type_named(feature.type).onnx_input(feature, inputs) for feature in plan.features]
     values = side_by_side([column.indexed("Unsqueeze", [1]) for column in columns])
-    encoded = predictor.encoder.pipelines(values, _ONNX).cast(np.float32)
+    encoded = predictor.encoder.apply(values, _ONNX).cast(np.float32)
     outputs = graph.include(onnx.load_from_string(predictor.model).graph, encoded).cast(np.float64)
-    labels = {f"{f.name}_levels": _as_json(f.levels) for f in plan.features if f.type == "category"}
+    labels = inputs.metadata
     for head in predictor.heads:
         target, estimate = head.target, head.estimate(outputs, _ONNX)
-        if not target.levels:
+        if not target.has_classes:
             graph.output(target.prediction_column, estimate.indexed("Squeeze", [1]))
             continue
         codes = choose(target, estimate, predictor.threshold(target), _ONNX).indexed("Squeeze", [1])
@@ -45,8 +46,8 @@ def export_onnx(predictor: Predictor) -> bytes:
         graph.output(f"{target.name}_prob", estimate, len(target.levels))
         labels[f"{target.name}_labels"] = _as_json(target.levels)
     zeros = columns[0].op("IsNaN").cast(np.int64) * 0
-    for name, by_feature in zip(_COUNTS, flags, strict=True):
-        graph.output(name, sum((flag.cast(np.int64) for flag in by_feature if flag), zeros))
+    for name, by_feature in zip(_COUNTS, (inputs.unseen, inputs.respelt), strict=True):
+        graph.output(name, sum((flag.cast(np.int64) for flag in by_feature), zeros))
     return graph.serialized(labels)
 
 
@@ -54,18 +55,26 @@ def _as_json(levels: Sequence[str]) -> str:
     return json.dumps(levels, ensure_ascii=False)
 
 
-def _column(graph: Graph, feature: Feature) -> tuple[Value, Value | None, Value | None]:
-    """One feature's input as the values that encodings start from, and its flags for `_COUNTS`."""
-    markers = markers_of(feature)
-    if feature.type != "category":
-        values = graph.input(feature.name, np.float64)
-        is_date = feature.type == "date"
-        for marker in markers.moments(feature.format or ISO) if is_date else markers.numbers:
+class _Inputs:
+    """Adds the input that a column's type asks for, and gives the values that encodings take."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.unseen, self.respelt = list[Value](), list[Value]()
+        self.metadata: dict[str, str] = {}
+
+    def numbers(self, name: str, gaps: Sequence[float]) -> Value:
+        values = self._graph.input(name, np.float64)
+        for marker in gaps:
             values = _where((values >= marker) & (values <= marker), np.nan, values)
-        return values, None, None
-    certain, codes = level_codes(graph.input(feature.name, object), feature.levels, markers)
-    values = _where(codes <= GAP, np.nan, codes.cast(np.float64))
-    return values, codes.op("Equal", UNSEEN), certain < codes
+        return values
+
+    def levels(self, name: str, levels: Sequence[str], markers: Markers) -> Value:
+        certain, codes = level_codes(self._graph.input(name, object), levels, markers)
+        self.unseen.append(codes.op("Equal", UNSEEN))
+        self.respelt.append(certain < codes)
+        self.metadata[f"{name}_levels"] = _as_json(levels)
+        return _where(codes <= GAP, np.nan, codes.cast(np.float64))
 
 
 def _where(condition: Value, yes: Any, no: Any) -> Value:
@@ -108,6 +117,9 @@ _ONNX = SimpleNamespace(
     interpolate=_interpolate,
     as_float=lambda x: x.cast(np.float64),
     columns=lambda x, positions: x.indexed("Gather", positions, axis=1),
+    rows_of=lambda table, x: x.graph.constant(table, np.float64).indexed(
+        "Gather", x.cast(np.int64).indexed("Squeeze", [1])
+    ),
     side_by_side=side_by_side,
     row_max=lambda x: x.indexed("ReduceMax", [1]),
     row_sum=lambda x: x.indexed("ReduceSum", [1]),

@@ -3,13 +3,13 @@
 import functools
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.records.arrays import Matrix, Weights
-from specnet.records.plan import Network
+from specnet.records.config import Config
+from specnet.records.plan import Plan
 
 # Where ONNX's default differs from Keras's, the value is spelt out.
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
@@ -36,46 +36,48 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
 }
 
 
-def _dense(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
-    return ACTIVATIONS[layer.activation](fed[0].op("Gemm", *weights))
+def _dense(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
+    return ACTIVATIONS[layer["activation"]](fed[0].op("Gemm", *weights))
 
 
-def _scaled_and_centred(layer: Any, x: Value, weights: list[Matrix]) -> Value:
-    x = x * weights[0] if layer.scale else x
-    return x + weights[int(layer.scale)] if layer.center else x
+def _scaled_and_centred(layer: Config, x: Value, weights: list[Matrix]) -> Value:
+    x = x * weights[0] if layer["scale"] else x
+    return x + weights[int(layer["scale"])] if layer["center"] else x
 
 
-def _batch_normalization(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+def _batch_normalization(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
     mean, variance = weights[-2:]
-    return _scaled_and_centred(layer, (fed[0] - mean) / np.sqrt(variance + layer.epsilon), weights)
+    return _scaled_and_centred(
+        layer, (fed[0] - mean) / np.sqrt(variance + layer["epsilon"]), weights
+    )
 
 
-def _layer_normalization(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+def _layer_normalization(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
     centred = fed[0] - fed[0].indexed("ReduceMean", [-1])
     variance = (centred * centred).indexed("ReduceMean", [-1])
-    return _scaled_and_centred(layer, centred / (variance + layer.epsilon).op("Sqrt"), weights)
+    return _scaled_and_centred(layer, centred / (variance + layer["epsilon"]).op("Sqrt"), weights)
 
 
-def _embedding(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+def _embedding(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
     return fed[0].graph.constant(weights[0], np.float32).indexed("Gather", fed[0])
 
 
-def _einsum_dense(layer: Any, fed: list[Value], weights: list[Matrix]) -> Value:
+def _einsum_dense(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
     x, kernel = fed[0], weights[0]
     if kernel.ndim == 3:
         x = x.op("Transpose", perm=[1, 0, 2]).op("MatMul", kernel).op("Transpose", perm=[1, 0, 2])
     else:
         x = (x.indexed("Unsqueeze", [2]) if kernel.ndim == 2 else x) * kernel
-    return x + weights[1] if layer.bias_axes else x
+    return x + weights[1] if layer["bias_axes"] else x
 
 
 def _mean(values: Sequence[Value]) -> Value:
     return functools.reduce(operator.add, values) / len(values) if values[1:] else values[0]
 
 
-LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
+LAYERS: dict[str, Callable[[Config, list[Value], list[Matrix]], Value]] = {
     **dict.fromkeys(("dense", "projection"), _dense),
-    "activation": lambda layer, fed, _: ACTIVATIONS[layer.activation](fed[0]),
+    "activation": lambda layer, fed, _: ACTIVATIONS[layer["activation"]](fed[0]),
     **dict.fromkeys(("dropout", "gaussian_noise"), lambda _, fed, __: fed[0]),
     "batch_normalization": _batch_normalization,
     "layer_normalization": _layer_normalization,
@@ -87,28 +89,32 @@ LAYERS: dict[str, Callable[[Any, list[Value], list[Matrix]], Value]] = {
     "einsum_dense": _einsum_dense,
     "cosine": lambda _, fed, __: fed[0].op("Cos"),
     "flatten": lambda _, fed, __: fed[0].op("Flatten"),
-    "rescaling": lambda layer, fed, _: fed[0] * np.array(layer.scale) + np.array(layer.offset),
+    "rescaling": lambda layer, fed, _: (
+        fed[0] * np.array(layer["scale"]) + np.array(layer["offset"])
+    ),
 }
 
 
-def lower(network: Network, members: Sequence[Weights]) -> bytes:
-    """A model from the encoded matrix to the members' mean outputs, side by side."""
+def lower(plan: Plan, weights: Sequence[Weights]) -> bytes:
+    """A model from the encoded matrix to the members' weighted mean outputs, side by side."""
     graph = Graph("t")
-    encoded = graph.input("encoded", np.float32, len(network.slots))
+    encoded = graph.input("encoded", np.float32, len(plan.slots))
     inputs = {}
-    for entry, span in zip(network.inputs, network.input_spans.values(), strict=True):
+    for entry, span in zip(plan.inputs, plan.input_spans.values(), strict=True):
         value = (
-            encoded.indexed("Slice", [span.start], [span.stop], [1])
-            if network.inputs[1:]
-            else encoded
+            encoded.indexed("Slice", [span.start], [span.stop], [1]) if plan.inputs[1:] else encoded
         )
         inputs[entry.name] = value.cast(np.int64) if entry.is_index else value
     results = []
-    for weights in members:
-        values = dict(inputs)
-        for node in network.nodes:
+    for member, own in zip(plan.members, weights, strict=True):
+        values = {name: inputs[entry.name] for name, entry in plan.inputs_of(member).items()}
+        for node in plan.network_of(member).nodes:
             fed = [values[source] for source in node.sources]
-            values[node.name] = LAYERS[node.layer.type](node.layer, fed, weights.get(node.name, []))
-        results.append(side_by_side([values[output.node] for output in network.outputs]))
-    graph.output("outputs", _mean(results), network.output_width)
+            values[node.name] = LAYERS[node.layer.type](node.layer, fed, own.get(node.name, []))
+        results.append(side_by_side([values[output.node] for output in plan.outputs]))
+    if len(set(plan.shares)) == 1:
+        mean = _mean(results)
+    else:
+        mean = functools.reduce(operator.add, map(operator.mul, results, plan.shares))
+    graph.output("outputs", mean, plan.output_width)
     return graph.serialized()

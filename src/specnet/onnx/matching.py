@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from specnet.columns.values import LevelCodes, Markers
+from specnet.columns.cells import Markers
+from specnet.columns.level_codes import LevelCodes
 from specnet.onnx.graph import Value
 from specnet.parsing.levels import TRUTH, level_pattern, loose_pattern, loosely
 from specnet.parsing.numbers import GAP_MARKERS

@@ -73,6 +73,6 @@ def _plain_network(plan: Plan) -> str:
 def _last_layer(target: Target) -> dict[str, Any]:
     if target.is_binary:
         return {"type": "dense", "units": 1, "activation": "sigmoid"}
-    if target.levels:
+    if target.has_classes:
         return {"type": "dense", "units": len(target.levels), "activation": "softmax"}
     return {"type": "dense", "units": 1}

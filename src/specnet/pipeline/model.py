@@ -1,6 +1,7 @@
 """A model in memory, fitted and ready to predict. Runs, folds and trials each make one."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -10,6 +11,7 @@ from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
 from specnet.parsing.levels import typed_labels
+from specnet.pipeline.examples import encode_examples
 from specnet.predict.predictor import Predictor
 from specnet.records.arrays import Floats, OnEpoch, Rows
 from specnet.records.outcome import Scores
@@ -46,7 +48,9 @@ class Model:
         for column in self.compiled.prepared.columns("target"):
             values = column.values[rows]
             columns[column.name] = (
-                typed_labels(column.levels)[values.astype(np.intp)] if column.levels else values
+                typed_labels(column.levels)[values.astype(np.intp)]
+                if column.type.has_levels
+                else values
             )
         places: dict[str, object] = {place_column("row", plan): rows}
         if (groups := self.compiled.prepared.splitting.groups(rows)) is not None:
@@ -69,9 +73,10 @@ def fit_model(
     from specnet.onnx.lowering import lower
     from specnet.training.fit import fit
 
-    plan, fitted = compiled.plan, fit(compiled, folder, on_epoch)
+    start = time.perf_counter()
+    plan, examples = encode_examples(compiled)
+    compiled, fitted = replace(compiled, plan=plan), fit(plan, examples, folder, on_epoch, start)
+    del examples  # It is as large as the table.
     truths = compiled.truths(compiled.prepared.parts.validation)
     calibration = calibrate(heads_of(plan), fitted.validation_outputs, truths)
-    return Model(
-        compiled, fitted, Predictor(plan, lower(plan.network, fitted.weights), calibration)
-    )
+    return Model(compiled, fitted, Predictor(plan, lower(plan, fitted.weights), calibration))

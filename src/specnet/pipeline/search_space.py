@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def objective(prepared: "Prepared") -> Score:
-    written, types = prepared.spec.tune.metric, prepared.target_types
+    written, types = prepared.spec.tune.metric, prepared.target_learning
     return find_score(written, types, errors.BAD_SEARCH, ("tune", "metric"))
 
 
@@ -98,6 +98,6 @@ def _require_comparable(trial: "Compiled", base: "Compiled") -> None:
 def _losses(plan: "Plan") -> dict[str, object]:
     return {
         name: (output.loss, output.loss_weight, plan.target(name).encoding)
-        for output in plan.network.outputs
+        for output in plan.outputs
         for name in output.targets
     }

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.columns.readers import Respelt
+from specnet.columns.protocol import Respelt
+from specnet.columns.registry import type_named
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted
 from specnet.encoding.numbers import rounding
@@ -28,11 +29,8 @@ _RESPELT = "a level spelt otherwise than in training"
 class Familiarity:
     def __init__(self, features: Sequence[Feature]) -> None:
         self._features = features
-        # Far means more than the range's own width beyond it.
-        bounds = [
-            (0, np.inf) if f.type == "category" else (2 * f.low - f.high, 2 * f.high - f.low)
-            for f in features
-        ]
+        self._types = [type_named(feature.type) for feature in features]
+        bounds = [kind.familiar_range(f) for kind, f in zip(self._types, features, strict=True)]
         low, high = np.array(bounds, dtype=float).T
         self._low, self._high = low - rounding(low), high + rounding(high)
 
@@ -42,7 +40,7 @@ class Familiarity:
             return
         for at in np.flatnonzero(~familiar.all(axis=0)).tolist():
             feature, gaps = self._features[at], np.isnan(values[:, at])
-            odd = {_UNSEEN if feature.type == "category" else _FAR: ~familiar[:, at] & ~gaps}
+            odd = {_UNSEEN if self._types[at].has_levels else _FAR: ~familiar[:, at] & ~gaps}
             odd |= {} if feature.had_gaps else {_GAP: gaps}
             for what, rows in odd.items():
                 if rows.any():

@@ -43,11 +43,13 @@ USUAL = Options()
 class Predictor:
     def __init__(self, plan: Plan, model: bytes, calibration: Calibration) -> None:
         self.plan, self.model, self.calibration = plan, model, calibration
-        self.encoder, self.heads = Encoder(plan.features, plan.network.slots), heads_of(plan)
+        self.encoder, self.heads = Encoder(plan.features, plan.inputs), heads_of(plan)
         self._labels = {target.name: typed_labels(target.levels) for target in plan.targets}
-        widest = max(self.encoder.width, *(node.width for node in plan.network.nodes))
+        widest = max(
+            self.encoder.width, *(node.width for one in plan.networks for node in one.nodes)
+        )
         self._chunk_rows = max(256, _CHUNK_CELLS // widest)
-        self._width = plan.network.output_width
+        self._width = plan.output_width
         settings = onnxruntime.SessionOptions()
         settings.log_severity_level = _ERRORS_ONLY
         settings.intra_op_num_threads = cores()
@@ -102,7 +104,7 @@ class Predictor:
         with np.errstate(over="ignore", invalid="ignore"):
             for head in self.heads:
                 target, name, estimate = head.target, head.target.name, head.estimate(outputs)
-                if target.levels:
+                if target.has_classes:
                     codes = choose(target, estimate, self.threshold(target, options))[:, 0]
                     answers[target.prediction_column] = self._labels[name][codes]
                     answers.update(zip(target.probability_columns, estimate.T, strict=True))

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from specnet.columns import values
-from specnet.columns.readers import ColumnReader, Respelt, cell_text, is_nested
-from specnet.columns.values import RowError as RowError
+from specnet.columns.cells import SHOWN_STRAYS, cell_text, is_nested, stray_problem, strays_in
+from specnet.columns.cells import RowError as RowError
+from specnet.columns.protocol import Reader, Respelt
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, nearest, quoted
 from specnet.io.cells import Batch
@@ -42,7 +42,7 @@ def positions_of(wanted: Sequence[str], names: Sequence[str], label: str) -> lis
     return [position[str(found[name])] for name in wanted]
 
 
-def read_batch(readers: Sequence[ColumnReader], positions: Sequence[int], batch: Batch) -> Read:
+def read_batch(readers: Sequence[Reader], positions: Sequence[int], batch: Batch) -> Read:
     respelt: list[Respelt] = []
     columns = [
         _read(reader, batch.arrays[at], batch, respelt)
@@ -51,7 +51,7 @@ def read_batch(readers: Sequence[ColumnReader], positions: Sequence[int], batch:
     return np.stack(columns).T, respelt
 
 
-def read_rows(readers: Sequence[ColumnReader], rows: Sequence[Mapping[Any, Any]]) -> Read:
+def read_rows(readers: Sequence[Reader], rows: Sequence[Mapping[Any, Any]]) -> Read:
     """Rows as dicts. Each needs every column, so that a misspelt key cannot pass for a gap."""
     matrix, table = np.empty((len(rows), len(readers))), []
     unsettled: set[int] = set()
@@ -75,7 +75,7 @@ def place_in_rows(row: int) -> str:
     return f"row {row + 1}"
 
 
-def _settle(reader: ColumnReader, cells: list[Any], out: Floats, respelt: list[Respelt]) -> None:
+def _settle(reader: Reader, cells: list[Any], out: Floats, respelt: list[Respelt]) -> None:
     """Reads a column as a table's would be. Typed cells that have their value keep it."""
     unread = np.array([isinstance(cell, str) or reader.parse_one(cell) is None for cell in cells])
     texts = [
@@ -89,7 +89,7 @@ def _settle(reader: ColumnReader, cells: list[Any], out: Floats, respelt: list[R
     out[unread] = _read(reader, array, batch, respelt)[unread]
 
 
-def _read(reader: ColumnReader, cells: pa.Array, batch: Batch, respelt: list[Respelt]) -> Floats:
+def _read(reader: Reader, cells: pa.Array, batch: Batch, respelt: list[Respelt]) -> Floats:
     parsed = reader.parse(cells, batch)
     if parsed.strays is not None:
         raise _stray_error(reader, cells, parsed.strays, batch)
@@ -98,13 +98,13 @@ def _read(reader: ColumnReader, cells: pa.Array, batch: Batch, respelt: list[Res
     return parsed.values
 
 
-def _stray_error(reader: ColumnReader, cells: pa.Array, strays: Mask, batch: Batch) -> RowError:
-    shown = values.strays_in(cells, strays, batch.place, values.SHOWN_STRAYS)
-    problem = values.stray_problem(reader.name, reader.holds, shown, int(strays.sum()), reader.help)
+def _stray_error(reader: Reader, cells: pa.Array, strays: Mask, batch: Batch) -> RowError:
+    shown = strays_in(cells, strays, batch.place, SHOWN_STRAYS)
+    problem = stray_problem(reader.name, reader.holds, shown, int(strays.sum()), reader.help)
     return RowError([problem], shown[0].row, reader.name)
 
 
-def _loosely_matched(readers: Sequence[ColumnReader], row: Mapping[Any, Any], at: int) -> list[Any]:
+def _loosely_matched(readers: Sequence[Reader], row: Mapping[Any, Any], at: int) -> list[Any]:
     try:
         positions = positions_of([r.name for r in readers], list(map(str, row)), place_in_rows(at))
     except RowError as error:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from specnet.columns.readers import reader_for
+from specnet.columns.registry import reader_for
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.io.cells import Batch, Cells, Place
@@ -64,7 +64,7 @@ class Scorer:
 
     def no_answers(self, options: Options) -> Answers:
         """The prediction columns, with no rows."""
-        return self.predictor.answers(np.empty((0, self.plan.network.output_width)), options)
+        return self.predictor.answers(np.empty((0, self.plan.output_width)), options)
 
     def copied(
         self, names: Sequence[Any], keep: Sequence[str], label: str, options: Options = USUAL
@@ -128,13 +128,13 @@ class Scorer:
             message = f"{cells.label} has no row with a value for {listed(t.name for t in targets)}"
             raise errors.NOTHING_TO_LEARN.error(message, "use `predict` for rows without a target")
         for target, truth in zip(targets, known.T, strict=True):
-            if target.levels and (truth < 0).any() and not (truth >= 0).any():
+            if target.has_classes and (truth < 0).any() and not (truth >= 0).any():
                 raise errors.BAD_CELL.error(
                     f"no label of {quoted(target.name)} in {cells.label} is one that the run knows",
                     f"write them as {listed(target.levels, 'or')}",
                 )
             odd = {"no value to score against": np.isnan(truth)}
-            odd |= {"a label that training never saw": truth < 0} if target.levels else {}
+            odd |= {"a label that training never saw": truth < 0} if target.has_classes else {}
             tally.update(
                 {(target.name, what): int(rows.sum()) for what, rows in odd.items() if rows.any()}
             )

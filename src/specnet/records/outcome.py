@@ -8,6 +8,9 @@ Scores = dict[str, float | None]
 Metrics = dict[str, dict[str, Scores]]
 """By split, then target, then metric."""
 
+VALIDATION = "val_"
+"""What starts the name of a validation score in an epoch's record."""
+
 Epoch = dict[str, int | float | None]
 StopReason = Literal["epochs", "early_stopping", "time_limit"]
 

@@ -1,24 +1,27 @@
-"""The Plan: all that is needed to train a model and to use it, with every default resolved."""
+"""The Plan: all that is needed to train a model and to use it, with every default resolved.
 
+A run stores it, so it holds none of the spec's classes, and a change here changes the run format.
+"""
+
+import base64
 import math
-from typing import Annotated, Literal
+from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from specnet.records import Record
-from specnet.records.layers import CompiledLayer, MuonAdam
-from specnet.spec.base import ByType, Cell, ColumnType
-from specnet.spec.data import Reading
-from specnet.spec.layers import Shape, WrittenLayer
-from specnet.spec.losses import Loss, Task
-from specnet.spec.metrics import ThresholdMetric
-from specnet.spec.optimizers import AnyOptimizer
-from specnet.spec.train import Callback
+from specnet.records.config import Config
+
+Cell = str | bool | int | float
+Shape = tuple[int, ...]
 
 UNSEEN = -1.0
 """The code of a level that training rows did not have. A gap is NaN in every type of column."""
 
 TEMPERED_LOSS = "val_tempered_loss"
+MUON_ADAM = "muon_adam"
+"""`auto`'s optimiser, which has a rate for each weight, by the weight's name."""
 
 
 class Step(Record):
@@ -49,22 +52,58 @@ class Slot(Record):
     steps: tuple[Step, ...]
 
 
+class Array(Record):
+    """A NumPy array in a form that JSON can hold: its little-endian bytes, in base 64."""
+
+    dtype: Literal["<f4", "<f8", "<i4"]
+    shape: Shape
+    data: str
+
+    @classmethod
+    def of(cls, values: np.ndarray, dtype: Literal["<f4", "<f8", "<i4"] = "<f8") -> "Array":
+        data = base64.b64encode(values.astype(dtype).tobytes()).decode()
+        return cls(dtype=dtype, shape=values.shape, data=data)
+
+    def values(self) -> np.ndarray:
+        return np.frombuffer(base64.b64decode(self.data), self.dtype).reshape(self.shape)
+
+
+class Transform(Record):
+    """Makes a vector from one or more features. `specnet.encoding.transforms` has each kind."""
+
+    kind: Literal["lookup"]
+    sources: tuple[str, ...]
+    arrays: dict[str, Array] = {}
+    """Empty until it has been fitted, which happens just before training."""
+
+
 class Input(Record):
+    """Some columns of the encoded matrix."""
+
     name: str
     slots: tuple[Slot, ...]
     is_index: bool = False
     """Whether its slots pick rows of an embedding."""
+    transform: Transform | None = None
+    """What fills the slots, in place of their steps."""
 
-    @property
-    def shape(self) -> Shape:
-        return (len(self.slots),)
+
+class FileReading(Record):
+    """How the training file was read, for later files that cannot be read on their own evidence."""
+
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    text_encoding: str | None = None
+    skip_rows: int | None = None
+    names: list[str] | None = None
+    sheet: str | int | None = None
 
 
 class ColumnPlan(Record):
     """How a column's cells become values: numbers, seconds since 1970, or codes of `levels`."""
 
     name: str
-    type: ColumnType
+    type: str
     encoding: str
     levels: tuple[str, ...] = ()
     format: str | None = None
@@ -87,12 +126,17 @@ class Target(ColumnPlan):
     steps: tuple[Step, ...] = ()
     positive: int = 1
     """Which of two labels is the positive one."""
-    threshold: float | ThresholdMetric = 0.5
+    threshold: float | str = 0.5
+    """A probability, or the metric by which validation rows choose one."""
     class_weights: tuple[float, ...] = ()
     """What training weighed each label by. Probabilities are corrected for it, decisions not."""
     metrics: tuple[str, ...]
     followed: dict[str, str]
     """The metrics that are also computed at each epoch, by their names in the history."""
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.levels)
 
     @property
     def is_binary(self) -> bool:
@@ -101,7 +145,7 @@ class Target(ColumnPlan):
     @property
     def error_metric(self) -> Literal["rmse", "log_loss"]:
         """The metric that verdicts, comparisons and importance rest on."""
-        return "log_loss" if self.levels else "rmse"
+        return "log_loss" if self.has_classes else "rmse"
 
     @property
     def prediction_column(self) -> str:
@@ -114,7 +158,7 @@ class Target(ColumnPlan):
 
 class Node(Record):
     name: str
-    layer: Annotated[WrittenLayer | CompiledLayer, ByType()]
+    layer: Config
     sources: tuple[str, ...]
     shape: Shape
     parameters: int
@@ -123,32 +167,36 @@ class Node(Record):
     def width(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def activation(self) -> str:
+        return str(self.layer.get("activation", "linear"))
+
 
 class Output(Record):
     node: str
     targets: tuple[str, ...]
-    task: Task
-    loss: Loss
+    task: Literal["regression", "binary", "multiclass"]
+    loss: Config
     loss_weight: float = 1.0
+
+    @property
+    def gives_logits(self) -> bool:
+        return bool(self.loss.get("from_logits"))
 
 
 class Network(Record):
-    """The graph that each member has a copy of. Nodes come after the nodes that feed them."""
+    """A graph of layers. Nodes come after the nodes that feed them."""
 
-    inputs: tuple[Input, ...]
+    inputs: tuple[str, ...]
+    """The names of some of the Plan's inputs."""
     nodes: tuple[Node, ...]
     outputs: tuple[Output, ...]
     stack: tuple[str, ...] = ()
     """The last nodes, if they are to be saved as a `keras.Sequential`."""
 
     @property
-    def slots(self) -> list[Slot]:
-        """The columns of the encoded matrix: every input's slots, side by side."""
-        return [slot for entry in self.inputs for slot in entry.slots]
-
-    @property
-    def input_spans(self) -> dict[str, slice]:
-        return _spans({entry.name: len(entry.slots) for entry in self.inputs})
+    def parameters(self) -> int:
+        return sum(node.parameters for node in self.nodes)
 
     @property
     def output_spans(self) -> dict[str, slice]:
@@ -162,17 +210,22 @@ class Network(Record):
 
 
 class Schedule(Record):
-    optimizer: Annotated[AnyOptimizer | MuonAdam, ByType()]
+    optimizer: Config
     epochs: int
     batch_size: int
-    callbacks: tuple[Callback, ...]
-    class_weights: dict[str, tuple[float, ...]] = Field(default_factory=dict)
-    """For each target that has them, in the order of its labels."""
-    tempers: bool = False
-    """Whether validation rows then set each category's temperature."""
+    callbacks: tuple[Config, ...]
 
 
 class Member(Record):
+    """One of the networks whose outputs are averaged."""
+
+    network: int
+    """A position in `Plan.networks`. Members of one design share it, which keeps a run small."""
+    schedule: Schedule
+    weight: float = Field(1.0, gt=0)
+    """Its share of the average, relative to the others'."""
+    own_inputs: dict[str, str] = {}
+    """For each input that was fitted on the target, the copy that never saw its validation rows."""
     seed: int
     train_rows: int
     validation_rows: int
@@ -192,13 +245,18 @@ class Plan(Record):
     targets: tuple[Target, ...]
     ids: tuple[str, ...]
     weight: str | None
-    reading: Reading
-    """How the training file was read, for later files that cannot be read on their own evidence."""
+    reading: FileReading
     replaced_header: tuple[str, ...] = ()
     """The training file's own column names, where `reading.names` replaced them."""
-    network: Network
-    schedule: Schedule
+    inputs: tuple[Input, ...]
+    """Side by side, they are the encoded matrix. Those with a transform come last."""
+    networks: tuple[Network, ...]
+    """All have the same outputs."""
     members: tuple[Member, ...]
+    class_weights: dict[str, tuple[float, ...]] = {}
+    """For each target that has them, in the order of its labels."""
+    tempers: bool = False
+    """Whether validation rows set each category's temperature after training."""
     split_method: str
     split_reason: str = ""
     """Why specnet chose the method. It is blank if the spec gave one."""
@@ -210,7 +268,43 @@ class Plan(Record):
 
     @property
     def parameters(self) -> int:
-        return sum(node.parameters for node in self.network.nodes) * len(self.members)
+        return sum(self.network_of(member).parameters for member in self.members)
+
+    @property
+    def epochs(self) -> int:
+        """Those of the member that has most."""
+        return max(member.schedule.epochs for member in self.members)
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [slot for entry in self.inputs for slot in entry.slots]
+
+    @property
+    def input_spans(self) -> dict[str, slice]:
+        return _spans({entry.name: len(entry.slots) for entry in self.inputs})
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        return self.networks[0].outputs
+
+    @property
+    def output_width(self) -> int:
+        return self.networks[0].output_width
+
+    @property
+    def shares(self) -> list[float]:
+        """The members' weights, scaled to add up to 1."""
+        total = sum(member.weight for member in self.members)
+        return [member.weight / total for member in self.members]
+
+    def network_of(self, member: Member) -> Network:
+        return self.networks[member.network]
+
+    def inputs_of(self, member: Member) -> dict[str, Input]:
+        """What feeds each input of the member's network."""
+        by_name = {entry.name: entry for entry in self.inputs}
+        names = self.network_of(member).inputs
+        return {name: by_name[member.own_inputs.get(name, name)] for name in names}
 
     def target(self, name: str) -> Target:
         return next(target for target in self.targets if target.name == name)

@@ -6,7 +6,6 @@ from specnet.diagnostics import Diagnostic
 from specnet.records import Record
 from specnet.records.outcome import Epoch, Metrics, Provenance, Scores, Training
 from specnet.records.plan import RowCounts
-from specnet.spec.base import ColumnType
 
 Row = dict[str, bool | int | float | str | None]
 Part = Literal["test", "validation", "train"]
@@ -25,7 +24,7 @@ class ColumnSummary(Record):
     """A column's values. Dates are ISO 8601 text; a category has `levels` instead of statistics."""
 
     name: str
-    type: ColumnType
+    type: str
     count: int
     missing: int
     role: str | None = None
@@ -137,7 +136,6 @@ class Verdict(Record):
     beats_baselines: bool
     headline: str
     comparison: str
-    without_twins: Scores | None = None
     worst: list[Row]
     number: NumberFindings | None
     category: CategoryFindings | None
@@ -149,7 +147,7 @@ class EvaluatedRows(Record):
 
     part: Part
     rows: int
-    twins: int
+    duplicates: int
     """How many more were left out, as duplicates of rows that the model learned from."""
     sampled_from: int | None = None
 

@@ -81,7 +81,7 @@ def _summary(column: ColumnSummary, feature: Feature | None) -> ColumnSummary:
     is_private = (
         names_an_id(column.name)
         or len(feature.levels) > min(_MOST_LEVELS, max(2, column.count / _FEWEST_ROWS))
-        or (bool(feature.levels) and _PERSONAL_NAME.search(column.name) is not None)
+        or (column.levels is not None and _PERSONAL_NAME.search(column.name) is not None)
         or any("@" in level or len(level) > _LONGEST_LEVEL for level in feature.levels)
     )
     if is_private:

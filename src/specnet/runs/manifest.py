@@ -3,9 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
-
-from pydantic import ValidationError
+from typing import TYPE_CHECKING, Any
 
 from specnet.diagnostics import SpecnetError, errors
 from specnet.files import checksum, write_whole
@@ -13,9 +11,13 @@ from specnet.records import Record
 from specnet.records.outcome import Calibration, Metrics, Provenance, Training
 from specnet.records.plan import Plan
 from specnet.runs import layout
+from specnet.runs.migration import findings_from_1, manifest_from_1
 
-FORMAT = 1
-"""Raise it with any change that an older specnet would misread, and migrate in `read_manifest`."""
+if TYPE_CHECKING:
+    from specnet.records.report import Report
+
+FORMAT = 2
+"""Raise it with any change to `docs/run-format.schema.json`, and migrate older runs."""
 
 
 class Manifest(Record):
@@ -54,9 +56,21 @@ def read_manifest(folder: Path) -> Manifest:
     if stored != _digest(document):
         raise _damaged(path, "has changed since it was written")
     try:
-        return Manifest.model_validate(document)
-    except ValidationError:
+        return Manifest.model_validate(manifest_from_1(document) if format == 1 else document)
+    except (ValueError, LookupError, TypeError):
         raise _damaged(path, "does not describe a run") from None
+
+
+def read_findings(folder: Path, manifest: Manifest) -> "Report":
+    from specnet.records.report import Report  # Predicting never needs it.
+
+    path = verified(folder, manifest, layout.FINDINGS)
+    try:
+        if manifest.format == 1:
+            return Report.model_validate(findings_from_1(json.loads(path.read_bytes())))
+        return Report.model_validate_json(path.read_bytes())
+    except (ValueError, LookupError, TypeError):
+        raise _damaged(path, "does not describe a report") from None
 
 
 def verified(folder: Path, manifest: Manifest, name: str) -> Path:

@@ -9,6 +9,7 @@ from specnet.diagnostics.wording import joined, listed
 from specnet.files import write_whole, writing
 from specnet.records import Record
 from specnet.runs import layout
+from specnet.runs.migration import start_from_1
 
 EPOCHS = "train.epochs"
 _FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.")
@@ -21,6 +22,18 @@ class Start(Record):
     rows: int
     columns: dict[str, str]
     """A hash of each column in use, in the table's order, which the network's inputs follow."""
+    has_plain_split: bool = False
+    """Whether it was split at random, although its spec gives no method."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Start":
+        try:
+            document = json.loads((folder / layout.START).read_bytes())
+            is_current = "has_plain_split" in document
+            return cls.model_validate(document if is_current else start_from_1(document))
+        except (OSError, ValueError, LookupError, TypeError):
+            message = f"{folder / layout.START} is missing or damaged"
+            raise errors.DAMAGED_RUN.error(message, "train again, without --resume") from None
 
     def save(self, folder: Path) -> None:
         with writing(folder):
@@ -29,11 +42,7 @@ class Start(Record):
 
     def require_same_as(self, folder: Path) -> "Start":
         """The start that the folder holds, if this one may take it up."""
-        try:
-            began = Start.model_validate_json((folder / layout.START).read_bytes())
-        except (OSError, ValueError):
-            message = f"{folder / layout.START} is missing or damaged"
-            raise errors.DAMAGED_RUN.error(message, "train again, without --resume") from None
+        began = Start.read(folder)
         now = json.loads(self.model_dump_json())["settings"]
         changes = [
             f"{key} was {_shown(began.settings, key)} and is now {_shown(now, key)}"
@@ -45,6 +54,8 @@ class Start(Record):
         altered = [
             n for n in began.columns | self.columns if began.columns.get(n) != self.columns.get(n)
         ]
+        if began.has_plain_split != self.has_plain_split and not changes:
+            changes.append("its rows were split in another way")
         if began.rows != self.rows:
             changes.append(f"the data had {began.rows:,} rows and now has {self.rows:,}")
         elif altered and not changes:

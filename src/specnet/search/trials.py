@@ -58,7 +58,7 @@ def _run(shared: Shared, attempt: TrialRequest) -> Result:
     goal, parts = objective(compiled.prepared), compiled.prepared.parts
     watched = _ValidationScore(compiled, goal, parts.fitting[parts.folds[0].validation])
     sign, lowest, errors = 1 if goal.mode == "min" else -1, math.inf, list[float]()
-    due = [math.ceil(share * compiled.plan.schedule.epochs) for share in MILESTONES]
+    due = [math.ceil(share * compiled.plan.members[0].schedule.epochs) for share in MILESTONES]
 
     def on_epoch(member: int, record: Epoch, outputs: Floats) -> None:
         nonlocal lowest

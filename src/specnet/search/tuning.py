@@ -13,7 +13,7 @@ from specnet.diagnostics.wording import counted, figure
 from specnet.extras import require_extra
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
-from specnet.pipeline.compilation import Compilation, compile_spec
+from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.search_space import objective
 from specnet.records.report import Search
 from specnet.runs import folders, layout
@@ -24,7 +24,8 @@ from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written
 from specnet.spec.root import Dimension, Spec
-from specnet.storage.training_run import start_of, train_into
+from specnet.storage.resuming import begin, start_of
+from specnet.storage.training_run import train_into
 
 if TYPE_CHECKING:
     from specnet.search.study import Study
@@ -45,7 +46,8 @@ def tune(
     from specnet.search.study import Study, quietly
 
     observer = observer or Observer()
-    compilation = compile_spec(load_spec(spec, set), data, observer, with_space=True)
+    earlier = None if output is None else Path(output, layout.SEARCH)
+    compilation, start = begin(load_spec(spec, set), data, earlier, observer, with_space=True)
     prepared, written = compilation.compiled.prepared, compilation.loaded.spec
     with compilation.loaded.locating():
         if not prepared.parts.validation.size:
@@ -54,7 +56,6 @@ def tune(
                 message, "set `validation` under [split]", ("split", "validation")
             )
     score, space = objective(prepared), written.tune.space or _usual_space(written)
-    start = start_of(compilation)
     aim = {
         "search metric": score.name,
         "search space": {key: one.model_dump(exclude_unset=False) for key, one in space.items()},

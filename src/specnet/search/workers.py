@@ -95,7 +95,7 @@ def open_workers(
         return _on_cluster(task, shared, cluster)
     if jobs > 1:
         return _in_processes(task, shared, jobs)
-    size = shared.table.row_count * len(plan.network.slots) + plan.parameters
+    size = shared.table.row_count * len(plan.slots) + plan.parameters
     return _on_threads(task, shared, _THREADS if size <= _SMALL_FIT else 1)
 
 

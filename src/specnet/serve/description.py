@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from specnet.parsing.dates import iso_text
+from specnet.columns.registry import type_named
 from specnet.predict.predictor import USUAL
 from specnet.predict.scoring import Scorer
-from specnet.records.plan import Feature, Plan
+from specnet.records.plan import Plan
 
 Schema = dict[str, Any]
 
@@ -13,18 +13,14 @@ _JSON_TYPES = {"f": "number", "i": "integer", "b": "boolean", "O": "string"}
 
 
 def example_row(plan: Plan) -> dict[str, Any]:
-    return {feature.name: _typical(feature) for feature in plan.features}
-
-
-def _typical(feature: Feature) -> float | str | None:
-    if feature.type == "category":
-        return next(iter(feature.levels), None)
-    return iso_text(feature.typical) if feature.type == "date" else float(f"{feature.typical:.10g}")
+    return {feature.name: type_named(feature.type).example(feature) for feature in plan.features}
 
 
 def predict_operation(scorer: Scorer, question: Schema) -> Schema:
     plan = scorer.plan
-    row = _object({feature.name: _cell(feature) for feature in plan.features})
+    row = _object(
+        {feature.name: type_named(feature.type).json_schema(feature) for feature in plan.features}
+    )
     row["properties"] |= {
         name: {"description": "An id, copied to the answer."} for name in plan.ids
     }
@@ -56,24 +52,6 @@ def predict_operation(scorer: Scorer, question: Schema) -> Schema:
             "422": {"description": "The request, or a row in it, cannot be used."}
             | _content(refusal),
         },
-    }
-
-
-def _cell(feature: Feature) -> Schema:
-    if feature.type == "category":
-        return {
-            "type": ["string", "number", "boolean", "null"],
-            "examples": list(feature.levels[:20]),
-        }
-    if feature.type == "date":
-        return {
-            "type": ["string", "null"],
-            "format": "date",
-            "description": "ISO 8601; a time may follow.",
-        }
-    return {
-        "type": ["number", "null"],
-        "description": f"From {feature.low:g} to {feature.high:g} in training.",
     }
 
 

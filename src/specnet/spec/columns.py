@@ -1,11 +1,13 @@
 """`[columns]` and `[defaults]`: each column's role, type, encoding and gap rule."""
 
 import datetime
-from typing import Annotated, ClassVar, Literal
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, create_model
 
-from specnet.spec.base import ByType, Cell, Choice, ColumnType, Count, OneOrMore, Positive, Section
+from specnet.spec.base import ByType, Cell, Choice, Count, NonNegative, OneOrMore, Positive, Section
+from specnet.spec.column_types import COLUMN_TYPES, TypeName, types_with
 from specnet.spec.metrics import ThresholdMetric
 
 Role = Literal["feature", "target", "id", "weight", "ignore"]
@@ -14,7 +16,8 @@ Role = Literal["feature", "target", "id", "weight", "ignore"]
 class ColumnChoice(Choice):
     """An encoding or a gap rule, which suits some types of column."""
 
-    suits: ClassVar[tuple[ColumnType, ...]] = ("number",)
+    def suits(self, type_name: str) -> bool:
+        return type_name in types_with(self.type)
 
 
 class Standard(ColumnChoice):
@@ -61,7 +64,6 @@ class Unchanged(ColumnChoice):
 
 
 class LevelEncoding(ColumnChoice):
-    suits = ("category",)
     min_count: Count = Field(1, description="Levels with fewer training rows fold together.")
     max_levels: Count | None = Field(None, description="Only this many levels stay apart.")
 
@@ -88,10 +90,22 @@ class Embedded(LevelEncoding):
     size: Count | None = Field(None, description="The vector's length; else it suits the levels.")
 
 
+class TargetMeans(ColumnChoice):
+    """The target's mean for each level, fitted out of fold. It suits many levels."""
+
+    type: Literal["target"] = "target"
+    smoothing: NonNegative | None = Field(
+        None,
+        description="Rows at the overall mean that each level starts with; else estimated.",
+    )
+    others: Annotated[list[str], OneOrMore] = Field(
+        [], alias="with", description="Other category features, for a mean of each combination."
+    )
+
+
 class Calendar(ColumnChoice):
     """Elapsed time, and whichever of the yearly, weekly and daily cycles vary in the data."""
 
-    suits = ("date",)
     type: Literal["calendar"] = "calendar"
 
 
@@ -106,6 +120,7 @@ Encoding = Annotated[
     | OneHot
     | Ordinal
     | Embedded
+    | TargetMeans
     | Calendar,
     ByType(),
 ]
@@ -114,21 +129,18 @@ Encoding = Annotated[
 class Median(ColumnChoice):
     """Fills gaps with the training median."""
 
-    suits = ("number", "date")
     type: Literal["median"] = "median"
 
 
 class Mean(ColumnChoice):
     """Fills gaps with the training mean."""
 
-    suits = ("number", "date")
     type: Literal["mean"] = "mean"
 
 
 class ConstantFill(ColumnChoice):
     """Fills gaps with one value."""
 
-    suits = ("number", "date")
     type: Literal["constant"] = "constant"
     value: float | datetime.datetime | datetime.date = Field(description="What a gap becomes.")
 
@@ -136,28 +148,24 @@ class ConstantFill(ColumnChoice):
 class OwnLevel(ColumnChoice):
     """Makes a gap a level of its own."""
 
-    suits = ("category",)
     type: Literal["level"] = "level"
 
 
 class Mode(ColumnChoice):
     """Fills gaps with the commonest training level."""
 
-    suits = ("category",)
     type: Literal["mode"] = "mode"
 
 
 class Drop(ColumnChoice):
     """Leaves rows with a gap out of training. Prediction fills the gap."""
 
-    suits = ("number", "category", "date")
     type: Literal["drop"] = "drop"
 
 
 class Refuse(ColumnChoice):
     """Refuses a table with a gap, in training and in prediction."""
 
-    suits = ("number", "category", "date")
     type: Literal["error"] = "error"
 
 
@@ -184,7 +192,7 @@ class ColumnSpec(Treatment):
     """One column, or with `match` several."""
 
     role: Role | None = Field(None, description='What the column is for; usually "feature".')
-    type: ColumnType | None = Field(None, description="Inferred when left out.")
+    type: TypeName | None = Field(None, description="Inferred when left out.")
     missing_values: list[Cell] = Field([], description="Values that mark a gap.")
     keep: Keep | None = Field(None, description="Which rows to use.")
     format: str | None = Field(None, description='How dates are written, such as "%d/%m/%Y".')
@@ -201,13 +209,34 @@ class ColumnSpec(Treatment):
     )
 
 
-class Defaults(Section):
-    """Settings for columns that say nothing."""
-
+class _Defaults(Section):
     role: Literal["feature", "ignore"] = Field(
         "feature", description='With "ignore", listing a column opts it in.'
     )
-    type: ColumnType | None = Field(None, description="The type of every feature that gives none.")
-    number: Treatment = Field(default_factory=Treatment, description="For number features.")
-    category: Treatment = Field(default_factory=Treatment, description="For category features.")
-    date: Treatment = Field(default_factory=Treatment, description="For date features.")
+    type: TypeName | None = Field(None, description="The type of every feature that gives none.")
+
+    def of(self, type_name: str) -> Treatment:
+        treatment: Treatment = getattr(self, type_name)
+        return treatment
+
+
+if TYPE_CHECKING:
+    Defaults = _Defaults
+else:
+    Defaults = create_model(
+        "Defaults",
+        __base__=_Defaults,
+        __doc__="Settings for columns that say nothing.",
+        **{
+            name: (Treatment, Field(default_factory=Treatment, description=f"For {name} features."))
+            for name in COLUMN_TYPES
+        },
+    )
+
+
+@cache
+def choice_named(name: str) -> ColumnChoice:
+    """The encoding or gap rule of that name, with its default options."""
+    kinds = (kind for union in (Encoding, GapRule) for kind in get_args(get_args(union)[0]))
+    choice: ColumnChoice = next(kind for kind in kinds if name in kind.names())()
+    return choice

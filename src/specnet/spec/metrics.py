@@ -13,12 +13,12 @@ CategoryMetric = Literal[
 ThresholdMetric = Literal["accuracy", "f1", "balanced_accuracy"]
 
 SUITED: dict[str, tuple[str, ...]] = {
-    "number": ("loss", *get_args(NumberMetric)),
-    "category": ("loss", *get_args(CategoryMetric)),
+    "regression": ("loss", *get_args(NumberMetric)),
+    "classification": ("loss", *get_args(CategoryMetric)),
 }
 ALWAYS_SCORED = {
-    "number": ("loss", "rmse", "mae", "r2"),
-    "category": ("loss", "accuracy", "log_loss", "f1", "auc"),
+    "regression": ("loss", "rmse", "mae", "r2"),
+    "classification": ("loss", "accuracy", "log_loss", "f1", "auc"),
 }
 LOWER_IS_BETTER = {"loss", "rmse", "mae", "mse", "mape", "log_loss"}
 

@@ -30,7 +30,7 @@ def save_model(model: Model, folder: Path) -> None:
     from specnet.training import network
 
     with replacing(folder / layout.KERAS_MODEL) as temporary:
-        network.save_model(model.compiled.plan.network, model.fitted.weights, temporary)
+        network.save_model(model.compiled.plan, model.fitted.weights, temporary)
     write_whole(folder / layout.ONNX_MODEL, model.predictor.model)
     history = model.fitted.history
     write_file(
@@ -41,8 +41,8 @@ def save_model(model: Model, folder: Path) -> None:
 
 def storable(plan: Plan, loaded: LoadedSpec) -> Plan:
     """The Plan without any reading option that came from the environment."""
-    secret = {key: None for key, value in loaded.tree.get("data", {}).items() if is_env(value)}
-    return plan.model_copy(update={"reading": plan.reading.model_copy(update=secret).reading()})
+    secret = {key: None for key, _ in plan.reading if is_env(loaded.tree.get("data", {}).get(key))}
+    return plan.model_copy(update={"reading": plan.reading.model_copy(update=secret)})
 
 
 def provenance_of(compilation: Compilation, start: Start) -> Provenance:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from specnet import training
-from specnet.columns.profile import fingerprint
 from specnet.compiler.planning import Compiled
 from specnet.diagnostics import SpecnetError, TrainingError
 from specnet.diagnostics.wording import figure
@@ -26,21 +25,10 @@ from specnet.runs import folders, layout
 from specnet.runs.manifest import Manifest, finish
 from specnet.runs.start import Start
 from specnet.spec.loading import to_toml
-from specnet.spec.tree import settings
 from specnet.storage.saving import provenance_of, save_model, storable
 
 _SCORED_TRAINING_ROWS = 200_000
 _LONG_TABLE_ROWS = 2_000_000
-
-
-def start_of(compilation: Compilation) -> Start:
-    table = compilation.compiled.prepared.table
-    return Start(
-        settings=settings(compilation.loaded.shareable_tree),
-        epochs=compilation.compiled.plan.schedule.epochs,
-        rows=table.row_count,
-        columns={column.name: fingerprint(column) for column in table.columns},
-    )
 
 
 def train_into(
@@ -87,7 +75,7 @@ def train_into(
         metrics=metrics,
         training=model.fitted.training,
         calibration=model.predictor.calibration,
-        plan=storable(compiled.plan, compilation.loaded),
+        plan=storable(model.compiled.plan, compilation.loaded),
     )
     finish(folder, manifest)
     return written | _write_reports(compilation, report, folder, observer, own=False)
@@ -96,13 +84,14 @@ def train_into(
 def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
     plan = compiled.plan
     epochs = [0] * len(plan.members)
+    total = sum(member.schedule.epochs for member in plan.members)
 
     def on_epoch(member: int, record: Epoch, _: Floats) -> None:
         epochs[member] = int(record["epoch"] or 0)
         detail = "  ".join(
             f"{name} {figure(record[name])}" for name in ("loss", "val_loss") if name in record
         )
-        observer.progress("Training", sum(epochs), plan.schedule.epochs * len(epochs), detail)
+        observer.progress("Training", sum(epochs), total, detail)
 
     try:
         return fit_model(compiled, folder, on_epoch)

@@ -2,31 +2,39 @@
 
 import math
 
+import numpy as np
+from pydantic import TypeAdapter
+
 from specnet.diagnostics import Key, SpecnetError, errors
 from specnet.diagnostics.wording import figure, quoted
-from specnet.records.layers import MuonAdam
-from specnet.records.plan import Plan
-from specnet.training.backend import tf
+from specnet.records.arrays import Matrix
+from specnet.records.config import Config
+from specnet.records.plan import MUON_ADAM, Plan, Schedule
+from specnet.spec.optimizers import KerasOptimizer, Optimizer
 from specnet.training.examples import Examples
 from specnet.training.loop import EpochResult
 
 _LARGE = 100
 
 
-def diverged(plan: Plan, examples: Examples, epoch: int, result: EpochResult) -> SpecnetError:
+def diverged(
+    plan: Plan, schedule: Schedule, examples: Examples, epoch: int, result: EpochResult
+) -> SpecnetError:
     only_validation = math.isfinite(result.loss) and not math.isfinite(result.validation_loss)
-    cause, help, at = _likely_cause(plan, examples)
+    cause, help, at = _likely_cause(plan, schedule.optimizer, examples)
     loss = "validation loss" if only_validation else "loss"
     message = f"the {loss} stopped being finite in epoch {epoch}; the likely cause is {cause}"
     return errors.DIVERGED.error(message, help, at)
 
 
-def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
-    optimizer = plan.schedule.optimizer
-    rate = optimizer.learning_rate if isinstance(optimizer, MuonAdam) else optimizer.peak_rate
-    if isinstance(optimizer, MuonAdam) or rate <= optimizer.highest_sane_rate:
+def _likely_cause(plan: Plan, optimizer: Config, examples: Examples) -> tuple[str, str, Key]:
+    rate, is_sane = optimizer["learning_rate"], True
+    if optimizer.type != MUON_ADAM:
+        written = TypeAdapter[KerasOptimizer](Optimizer).validate_python(optimizer.model_dump())
+        rate, is_sane = written.peak_rate, written.peak_rate <= written.highest_sane_rate
+    if is_sane:
         inputs, answers = (_largest(matrix) for matrix in (examples.inputs, examples.answers))
-        slots = [(slot, entry.is_index) for entry in plan.network.inputs for slot in entry.slots]
+        slots = [(slot, entry.is_index) for entry in plan.inputs for slot in entry.slots]
         sizes = [
             (size, slot.column)
             for size, (slot, is_index) in zip(inputs, slots, strict=True)
@@ -48,5 +56,5 @@ def _likely_cause(plan: Plan, examples: Examples) -> tuple[str, str, Key]:
     return cause, help, ("train", "optimizer", "learning_rate")
 
 
-def _largest(matrix: tf.Tensor) -> list[float]:
-    return list(tf.maximum(tf.reduce_max(matrix, 0), -tf.reduce_min(matrix, 0)).numpy().tolist())
+def _largest(matrix: Matrix) -> list[float]:
+    return list(np.maximum(matrix.max(axis=0), -matrix.min(axis=0)).tolist())

@@ -9,15 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from specnet.compiler.planning import Compiled
 from specnet.evaluation.temperature import best_temperature, tempered
-from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Weights
+from specnet.records.arrays import Floats, Fold, OnEpoch, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.resources import cores
-from specnet.spec.train import EarlyStopping
 from specnet.training.backend import tf
-from specnet.training.examples import Examples, encode_examples
+from specnet.training.examples import Examples
 from specnet.training.member import Job, MemberTrainer, TrainedMember
 
 
@@ -27,19 +25,24 @@ class Fitted:
     history: list[Epoch]
     training: Training
     validation_outputs: Floats
-    """For each of `parts.validation`, from the members that did not train on that row."""
+    """For each validation row, in order, from the members that did not train on it."""
 
 
 def fit(
-    compiled: Compiled,
+    plan: Plan,
+    examples: Examples,
     folder: Path | None = None,
     on_epoch: OnEpoch = lambda *_: None,
+    start: float | None = None,
 ) -> Fitted:
-    """With a `folder`, members keep checkpoints there, and go on from any that they find."""
-    start, plan, parts = time.perf_counter(), compiled.plan, compiled.prepared.parts
-    threads = min(len(parts.folds), cores())
-    rounds = -(-len(parts.folds) // threads)
-    job = Job(plan, encode_examples(compiled), folder, on_epoch, 1 / rounds, threading.Event())
+    """With a `folder`, members keep checkpoints there, and go on from any that they find.
+
+    `start` is when the work began, by `time.perf_counter`, if that was earlier.
+    """
+    start = start or time.perf_counter()
+    threads = min(len(examples.folds), cores())
+    rounds = -(-len(examples.folds) // threads)
+    job = Job(plan, examples, folder, on_epoch, 1 / rounds, threading.Event())
 
     def train(index: int, fold: Fold) -> TrainedMember | None:
         with tf.device("CPU"):
@@ -47,7 +50,7 @@ def fit(
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            futures = [pool.submit(train, *numbered) for numbered in enumerate(parts.folds)]
+            futures = [pool.submit(train, *numbered) for numbered in enumerate(examples.folds)]
             # Waiting in short spells lets Ctrl-C through on every system.
             while (waited := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
                 if any(future.exception() for future in waited.done):
@@ -55,21 +58,24 @@ def fit(
         finally:
             job.halt.set()  # After an error or an interrupt, the others save their place and stop.
     members = [member for future in futures if (member := future.result())]
-    if plan.schedule.tempers:
-        _temper(job.examples, parts, members)
+    if plan.tempers:
+        _temper(examples, members)
     history = _mean_history([member.progress.history for member in members])
     training = _summary(plan, members, history, time.perf_counter() - start)
     return Fitted(
-        [member.weights for member in members], history, training, _out_of_fold(parts, members)
+        [member.weights for member in members],
+        history,
+        training,
+        _out_of_fold(plan, examples, members),
     )
 
 
-def _temper(examples: Examples, parts: Parts, members: list[TrainedMember]) -> None:
+def _temper(examples: Examples, members: list[TrainedMember]) -> None:
     """Fold one temperature for each category into every member's output layer."""
-    rows = np.concatenate([fold.validation for fold in parts.folds])
+    rows = np.concatenate([fold.validation for fold in examples.folds])
     outputs = np.concatenate([member.validation_outputs for member in members])
     for head in examples.heads:
-        if head.target.levels:
+        if head.target.has_classes:
             truth = examples.truths[head.target.name][rows]
             temperature = best_temperature(head, outputs, truth, examples.weights[rows])
             for member in members:
@@ -97,11 +103,11 @@ def _mean_history(histories: list[list[Epoch]]) -> list[Epoch]:
 def _summary(
     plan: Plan, members: list[TrainedMember], history: list[Epoch], seconds: float
 ) -> Training:
-    stoppers = [c for c in plan.schedule.callbacks if isinstance(c, EarlyStopping)]
+    stoppers = [c for c in plan.members[0].schedule.callbacks if c.type == "early_stopping"]
     monitor = (
-        stoppers[-1].monitor if stoppers else "val_loss" if "val_loss" in history[0] else "loss"
+        stoppers[-1]["monitor"] if stoppers else "val_loss" if "val_loss" in history[0] else "loss"
     )
-    sign = -1 if stoppers and stoppers[-1].mode == "max" else 1
+    sign = -1 if stoppers and stoppers[-1]["mode"] == "max" else 1
     scores = [np.inf if (x := record[monitor]) is None else sign * x for record in history]
     kept = [member.kept_epoch for member in members if member.kept_epoch]
     longest = max(members, key=lambda member: len(member.progress.history))
@@ -115,11 +121,11 @@ def _summary(
     )
 
 
-def _out_of_fold(parts: Parts, members: list[TrainedMember]) -> Floats:
-    totals = np.zeros((len(parts.validation), members[0].validation_outputs.shape[1]))
-    counts = np.zeros((len(totals), 1))
-    for fold, member in zip(parts.folds, members, strict=True):
-        at = np.searchsorted(parts.validation, parts.fitting[fold.validation])
-        totals[at] += member.validation_outputs
-        counts[at] += 1
-    return totals / counts
+def _out_of_fold(plan: Plan, examples: Examples, members: list[TrainedMember]) -> Floats:
+    rows = np.unique(np.concatenate([fold.validation for fold in examples.folds]))
+    totals, weights = np.zeros((len(rows), plan.output_width)), np.zeros((len(rows), 1))
+    for fold, planned, member in zip(examples.folds, plan.members, members, strict=True):
+        at = np.searchsorted(rows, fold.validation)
+        totals[at] += member.validation_outputs * planned.weight
+        weights[at] += planned.weight
+    return totals / weights

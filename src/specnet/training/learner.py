@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from specnet.records.layers import MuonAdam
-from specnet.records.plan import Network, Node, Plan
-from specnet.spec.layers import BatchNormalization
+from specnet.records.plan import MUON_ADAM, Member, Node, Plan
 from specnet.training import noise
 from specnet.training.backend import keras, tf
 from specnet.training.muon_adam import MuonAdamOptimizer
@@ -15,37 +13,44 @@ from specnet.training.network import Tensor, build_member, to_keras, walk
 class Minibatch:
     """Rows gathered by position. A short batch is padded with -1, which counts for nothing."""
 
-    def __init__(self, inputs: Tensor, answers: Tensor, positions: Tensor) -> None:
+    def __init__(self, inputs: Tensor, answers: Tensor, positions: Tensor, starts: Tensor) -> None:
+        """`starts` holds the first column of each of the member's own inputs."""
         self.is_real = positions >= 0
         self.real = tf.cast(self.is_real, tf.float32)
         self.count = tf.reduce_sum(self.real)
         rows = tf.where(self.is_real, positions, positions[0])
-        self._inputs, self.answers = tf.gather(inputs, rows), tf.gather(answers, rows)
-
-    def inputs(self, network: Network) -> dict[str, Tensor]:
-        parts = {name: self._inputs[:, span] for name, span in network.input_spans.items()}
-        return {
-            entry.name: tf.cast(parts[entry.name], tf.int32)
-            if entry.is_index
-            else parts[entry.name]
-            for entry in network.inputs
-        }
+        self.inputs, self.answers = tf.gather(inputs, rows), tf.gather(answers, rows)
+        self.starts = starts
 
 
 class Learner:
-    def __init__(self, plan: Plan, seed: int) -> None:
-        self.network = plan.network
-        self.model, self.layers = build_member(plan.network, seed)
-        self.trainable = [v for layer in self.layers.values() for v in layer.trainable_weights]
-        settings = plan.schedule.optimizer
+    def __init__(self, plan: Plan, member: Member) -> None:
+        self.member, self.network = member, plan.network_of(member)
+        self._entries, spans = plan.inputs_of(member), plan.input_spans
+        self.shared_spans = {n: spans[n] for n in self._entries if n not in member.own_inputs}
+        # Members' own inputs lie in different columns, so their places are not compiled in.
+        self.own_starts = [spans[name].start for name in member.own_inputs.values()]
+        self.model, self.layers = build_member(plan, member)
+        trainable = {
+            f"{name}/{variable.name}": variable
+            for name, layer in self.layers.items()
+            for variable in layer.trainable_weights
+        }
+        self.trainable, settings = list(trainable.values()), member.schedule.optimizer
         self.optimizer = (
-            MuonAdamOptimizer(settings) if isinstance(settings, MuonAdam) else to_keras(settings)
+            MuonAdamOptimizer(settings, list(trainable))
+            if settings.type == MUON_ADAM
+            else to_keras(settings, keras.optimizers)
         )
         self.optimizer.build(self.trainable)
         self.model.optimizer = self.optimizer
         weights = [variable for layer in self.layers.values() for variable in layer.weights]
         self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
-        self._losses = [to_keras(output.loss) for output in plan.network.outputs]
+        self._losses = [to_keras(output.loss, keras.losses) for output in self.network.outputs]
+
+    @property
+    def input_widths(self) -> dict[str, int]:
+        return {name: len(entry.slots) for name, entry in self._entries.items()}
 
     @contextmanager
     def averaged(self) -> Iterator[None]:
@@ -87,7 +92,7 @@ class Learner:
                     return fed
                 key, at = randomness[0], positions[node.name]
                 return noise.disturb(node.layer, fed, randomness[1][at], noise.derive(key, at))
-            if isinstance(node.layer, BatchNormalization):
+            if node.layer.type == "batch_normalization":
                 return layer.call(fed, training=is_training, mask=batch.is_real)
             value = layer.call(fed)
             if layer.activity_regularizer is not None:
@@ -96,7 +101,7 @@ class Learner:
                 )
             return value
 
-        values = walk(network.nodes, batch.inputs(network), call)
+        values = walk(network.nodes, self._inputs_in(batch), call)
         spans, units = network.output_spans, network.output_width
         for at, (output, loss) in enumerate(zip(network.outputs, self._losses, strict=True)):
             by_row = loss.call(batch.answers[:, spans[output.node]], values[output.node])
@@ -105,3 +110,13 @@ class Learner:
                 weights *= batch.answers[:, units + at if is_training else -1]
             penalties.append(output.loss_weight * tf.reduce_sum(by_row * weights) / batch.count)
         return tf.add_n(penalties), tf.concat([values[name] for name in spans], axis=1)
+
+    def _inputs_in(self, batch: Minibatch) -> dict[str, Tensor]:
+        parts = {name: batch.inputs[:, span] for name, span in self.shared_spans.items()}
+        for at, name in enumerate(self.member.own_inputs):
+            size = [batch.inputs.shape[0], self.input_widths[name]]
+            parts[name] = tf.slice(batch.inputs, [0, batch.starts[at]], size)
+        return {
+            name: tf.cast(part, tf.int32) if self._entries[name].is_index else part
+            for name, part in parts.items()
+        }

@@ -13,14 +13,13 @@ from typing import Any
 import numpy as np
 
 from specnet.records.arrays import Floats, Rows
-from specnet.records.layers import MuonAdam
-from specnet.records.plan import Plan
-from specnet.spec.layers import KerasLayer
+from specnet.records.config import Config
+from specnet.records.plan import MUON_ADAM, Plan
 from specnet.training import internals, noise
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
 from specnet.training.learner import Learner, Minibatch
-from specnet.training.network import Tensor
+from specnet.training.network import Tensor, keras_arguments
 
 _SCORED_TRAINING_ROWS = 20_000
 """Training metrics, like Keras's, come from the batches as they pass; this many of the last."""
@@ -63,26 +62,25 @@ class EpochResult:
 class Loop:
     """A compiled epoch, bound to one learner and its validation rows."""
 
-    def __init__(
-        self, plan: Plan, examples: Examples, learner: Learner, seed: int, validation: Rows
-    ) -> None:
+    def __init__(self, plan: Plan, examples: Examples, learner: Learner, validation: Rows) -> None:
         most_train = max(member.train_rows for member in plan.members)
         most_validation = max(member.validation_rows for member in plan.members)
         self._train = Layout.holding(
-            most_train, min(plan.schedule.batch_size, capacity(most_train))
+            most_train, min(learner.member.schedule.batch_size, capacity(most_train))
         )
         checks = Layout.holding(most_validation, min(_VALIDATION_BATCH, capacity(most_validation)))
         self._kept = min(self._train.batches, self._train.used(_SCORED_TRAINING_ROWS))
         self._validation_count = len(validation)
         self._fixed = [
-            examples.inputs,
-            examples.answers,
+            internals.shared_tensor(examples.inputs),
+            internals.shared_tensor(examples.answers),
             tf.constant(checks.arrange(validation)),
-            tf.constant(seed, tf.uint32),
-            tf.constant([noise.strength_of(node.layer) or 0.0 for node in plan.network.nodes]),
+            tf.constant(learner.member.seed, tf.uint32),
+            tf.constant([noise.strength_of(node.layer) or 0.0 for node in learner.network.nodes]),
+            tf.constant(learner.own_starts, tf.int32),
         ]
         arguments = [tf.constant(self._train.arrange(np.arange(0))), *self._fixed]
-        self._call = _bound(_structure(plan, arguments), learner, arguments, self._kept)
+        self._call = _bound(_structure(learner, arguments), learner, arguments, self._kept)
 
     def validate(self) -> EpochResult:
         return self(np.arange(0))
@@ -117,12 +115,13 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
         checks: Tensor,
         seed: Tensor,
         strengths: Tensor,
+        starts: Tensor,
     ) -> Any:
         def sweep(layout: Tensor, keep: int, run: Callable[[Minibatch], Any]) -> Any:
             """The summed loss, and the outputs of the last `keep` batches, as a ring."""
 
             def body(at: Tensor, total: Tensor, ring: tf.TensorArray) -> Any:
-                batch = Minibatch(inputs, answers, layout[at])
+                batch = Minibatch(inputs, answers, layout[at], starts)
                 loss, outputs = run(batch)
                 return at + 1, total + loss * batch.count, ring.write(at % keep, outputs)
 
@@ -139,20 +138,22 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
     return tf.function(epoch, jit_compile=True, autograph=False).get_concrete_function(*arguments)
 
 
-def _structure(plan: Plan, arguments: list[Tensor]) -> str:
+def _structure(learner: Learner, arguments: list[Tensor]) -> str:
     """All that the compiled code depends on."""
-    network, optimizer = plan.network, plan.schedule.optimizer
+    network, optimizer = learner.network, learner.member.schedule.optimizer
     layers = [(node.shape, _compiled_part(node.layer)) for node in network.nodes]
-    if not isinstance(optimizer, MuonAdam) and isinstance(optimizer.learning_rate, float):
+    if optimizer.type != MUON_ADAM and isinstance(optimizer["learning_rate"], float):
         optimizer = optimizer.model_copy(update={"learning_rate": 1.0})
     wiring = [(node.name, node.sources) for node in network.nodes]
     outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]
     shapes = [tuple(argument.shape) for argument in arguments]
-    return repr((network.input_spans, layers, wiring, outputs, optimizer, shapes))
+    inputs = learner.shared_spans, learner.input_widths
+    return repr((inputs, layers, wiring, outputs, optimizer, shapes))
 
 
-def _compiled_part(layer: KerasLayer) -> object:
-    return layer.type if noise.strength_of(layer) is not None else (layer.type, layer.arguments())
+def _compiled_part(layer: Config) -> object:
+    is_noise = noise.strength_of(layer) is not None
+    return layer.type if is_noise else (layer.type, keras_arguments(layer))
 
 
 _compiled: OrderedDict[str, tuple[Any, list[Tensor]]] = OrderedDict()

@@ -8,14 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from specnet.compiler.monitors import VALIDATION
 from specnet.evaluation.metrics import score
 from specnet.evaluation.temperature import tempered_loss
 from specnet.records.arrays import Floats, Fold, OnEpoch, Rows, Weights
-from specnet.records.outcome import Epoch
+from specnet.records.outcome import VALIDATION, Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
-from specnet.spec.train import Monitor, TensorBoard, TimeLimit
 from specnet.training import internals
 from specnet.training.backend import keras
 from specnet.training.checkpoint import Checkpoint, Progress
@@ -58,10 +56,11 @@ class MemberTrainer:
 
     def __init__(self, job: Job, index: int, fold: Fold) -> None:
         self._job, self._index, self._fold = job, index, fold
-        self._seed = job.plan.members[index].seed
+        member = job.plan.members[index]
+        self._seed, self._schedule = member.seed, member.schedule
         with default_precision():
-            self._learner = Learner(job.plan, self._seed)
-            self._loop = Loop(job.plan, job.examples, self._learner, self._seed, fold.validation)
+            self._learner = Learner(job.plan, member)
+            self._loop = Loop(job.plan, job.examples, self._learner, fold.validation)
         self._callbacks = _callbacks(job, index, self._learner.model)
         path = job.folder and job.folder / CHECKPOINTS / f"member_{index}.npz"
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
@@ -70,9 +69,9 @@ class MemberTrainer:
     def train(self) -> TrainedMember | None:
         """None if the job was halted first."""
         job, progress = self._job, self._progress
-        limits = [c.seconds for c in job.plan.schedule.callbacks if isinstance(c, TimeLimit)]
+        limits = [c["seconds"] for c in self._schedule.callbacks if c.type == "time_limit"]
         start = time.monotonic() - progress.seconds
-        for epoch in range(len(progress.history), job.plan.schedule.epochs):
+        for epoch in range(len(progress.history), self._schedule.epochs):
             if progress.stopped_by or job.halt.is_set():
                 break
             record, validation_outputs = self._train_epoch(epoch)
@@ -99,7 +98,9 @@ class MemberTrainer:
                     validation_outputs=checked.validation_outputs,
                 )
             if not math.isfinite(result.loss + result.validation_loss):
-                raise diverged(self._job.plan, self._job.examples, epoch + 1, result)
+                raise diverged(
+                    self._job.plan, self._schedule, self._job.examples, epoch + 1, result
+                )
             record = _record(self._job, self._fold, epoch + 1, result)
             self._call_back(epoch, record)
         return record, result.validation_outputs
@@ -120,7 +121,13 @@ class MemberTrainer:
         weights, final = weights_of(self._learner.layers), self._loop.validate()
         are_finite = all(np.isfinite(array).all() for layer in weights.values() for array in layer)
         if not are_finite or not np.isfinite(final.validation_outputs).all():
-            raise diverged(self._job.plan, self._job.examples, len(self._progress.history), final)
+            raise diverged(
+                self._job.plan,
+                self._schedule,
+                self._job.examples,
+                len(self._progress.history),
+                final,
+            )
         kept = [epoch for c in self._callbacks if (epoch := internals.snapshot_epoch(c))]
         return TrainedMember(
             weights, self._progress, kept[-1] if kept else None, final.validation_outputs
@@ -129,11 +136,11 @@ class MemberTrainer:
 
 def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks.Callback]:
     callbacks = []
-    for written in job.plan.schedule.callbacks:
-        if isinstance(written, Monitor):
-            callbacks.append(to_keras(written))
-        elif isinstance(written, TensorBoard) and job.folder:
-            logs = Path(written.log_dir or job.folder / "tensorboard")
+    for written in job.plan.members[index].schedule.callbacks:
+        if written.get("monitor"):
+            callbacks.append(to_keras(written, keras.callbacks))
+        elif written.type == "tensorboard" and job.folder:
+            logs = Path(written["log_dir"] or job.folder / "tensorboard")
             logs /= f"member_{index}" if job.plan.members[1:] else ""
             callbacks.append(keras.callbacks.TensorBoard(str(logs), write_graph=False))
     model.stop_training = False
@@ -159,7 +166,7 @@ def _record(job: Job, fold: Fold, epoch: int, result: EpochResult) -> Epoch:
             truth = examples.truths[target.name][rows]
             scores = score(head, outputs, truth, target.followed.values(), threshold)
             record |= {prefix + name: scores[metric] for name, metric in target.followed.items()}
-    if job.plan.schedule.tempers:
+    if job.plan.tempers:
         truths = {name: truth[fold.validation] for name, truth in examples.truths.items()}
         weights = examples.weights[fold.validation]
         record[TEMPERED_LOSS] = float(

@@ -4,7 +4,9 @@ Keras's own Muon has one rate and one decay for all its matrices and one for eve
 most of `auto`'s accuracy comes from giving each weight its own.
 """
 
-from specnet.records.layers import MuonAdam
+from collections.abc import Sequence
+
+from specnet.records.config import Config
 from specnet.training.backend import keras, tf
 from specnet.training.network import Tensor
 
@@ -24,36 +26,36 @@ class _Triangle(keras.optimizers.schedules.LearningRateSchedule):  # type: ignor
 
 
 class MuonAdamOptimizer(keras.optimizers.Optimizer):  # type: ignore[misc]
-    def __init__(self, settings: MuonAdam) -> None:
-        super().__init__(learning_rate=_Triangle(settings.learning_rate, settings.steps))
-        self._settings = settings
+    def __init__(self, settings: Config, names: Sequence[str]) -> None:
+        """`names` are those of the variables that it will be built for."""
+        super().__init__(learning_rate=_Triangle(settings["learning_rate"], settings["steps"]))
+        self._rates = [settings["rates"][name] for name in names]
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
         self._means = [self.add_variable_from_reference(one, "mean") for one in variables]
-        paced = zip(variables, self._settings.paces, strict=True)
         self._squares = {
             at: self.add_variable_from_reference(one, "squares")
-            for at, (one, pace) in enumerate(paced)
-            if pace.rule == "adam"
+            for at, (one, own) in enumerate(zip(variables, self._rates, strict=True))
+            if own["rule"] == "adam"
         }
 
     def apply(self, gradients: list[Tensor], variables: list[keras.Variable]) -> None:
         """All weights at once, so that the rate and Adam's correction are worked out once."""
         rate, step = self.learning_rate, tf.cast(self.iterations.value + 1, tf.float32)
         correction = tf.sqrt(1 - _SQUARES**step) / (1 - _MOMENTUM**step)
-        for at, (gradient, pace) in enumerate(zip(gradients, self._settings.paces, strict=True)):
+        for at, (gradient, own) in enumerate(zip(gradients, self._rates, strict=True)):
             weight, mean = variables[at].value, self._means[at].value
             moving = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
             mean.assign(moving, read_value=False)
-            if pace.rule == "muon":
+            if own["rule"] == "muon":
                 update = _orthogonal(_MOMENTUM * moving + (1 - _MOMENTUM) * gradient)
             else:
                 squares = _SQUARES * self._squares[at].value + (1 - _SQUARES) * tf.square(gradient)
                 self._squares[at].value.assign(squares, read_value=False)
                 update = correction * moving / (tf.sqrt(squares) + _EPSILON)
-            kept = weight * (1 - rate * pace.decay) if pace.decay else weight
-            weight.assign(kept - rate * pace.speed * update, read_value=False)
+            kept = weight * (1 - rate * own["decay"]) if own["decay"] else weight
+            weight.assign(kept - rate * own["speed"] * update, read_value=False)
         self.iterations.value.assign_add(1, read_value=False)
 
 

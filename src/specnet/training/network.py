@@ -1,7 +1,9 @@
 """A Plan's network as stock Keras layers and models."""
 
+import inspect
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,64 +11,73 @@ import numpy as np
 
 from specnet.diagnostics import errors
 from specnet.records.arrays import Weights
-from specnet.records.layers import Cosine, EinsumDense, Embedding, Projection
-from specnet.records.plan import Network, Node
-from specnet.spec.base import Choice
-from specnet.spec.layers import KerasLayer
-from specnet.spec.losses import KerasLoss
-from specnet.spec.optimizers import KerasOptimizer
-from specnet.spec.schedules import KerasSchedule
-from specnet.spec.train import Monitor
-from specnet.spec.weights import Constant, KerasInitializer, KerasRegularizer, Ones, Zeros
+from specnet.records.config import Config
+from specnet.records.plan import Input, Member, Network, Node, Plan
+from specnet.spec.base import plain_name
 from specnet.training.backend import keras
 from specnet.training.precision import default_precision
 
 Tensor = Any
 Layers = dict[str, keras.layers.Layer]
 
-_NAMESPACES: dict[type[Choice], Any] = {
-    KerasLayer: keras.layers,
-    KerasInitializer: keras.initializers,
-    KerasRegularizer: keras.regularizers,
-    KerasLoss: keras.losses,
-    KerasOptimizer: keras.optimizers,
-    KerasSchedule: keras.optimizers.schedules,
-    Monitor: keras.callbacks,
-}
+_FIXED_INITIALIZERS = ("zeros", "ones", "constant")
 
 
-def to_keras(choice: Choice, seeds: Iterator[int] | None = None, **more: Any) -> Any:
-    """The Keras object of the same name. Each initialiser gets its own seed, never a global one."""
-    namespace = next(space for base, space in _NAMESPACES.items() if isinstance(choice, base))
+def to_keras(
+    config: Config, namespace: Any, seeds: Iterator[int] | None = None, **more: Any
+) -> Any:
+    """The class of the same name in a module such as `keras.layers`, given the config's arguments.
+
+    Each initialiser gets its own seed, never a global one.
+    """
     arguments = {
-        name: to_keras(value, seeds) if isinstance(value, Choice) else value
-        for name, value in choice.arguments().items()
+        name: to_keras(Config(**value), _namespace_of(name), seeds)
+        if type(value) is dict
+        else value
+        for name, value in keras_arguments(config).items()
     }
-    is_fixed = isinstance(choice, Zeros | Ones | Constant)
-    is_random = isinstance(choice, KerasInitializer) or choice.type in ("dropout", "gaussian_noise")
-    if seeds is not None and is_random and not is_fixed:
+    is_drawn = namespace is keras.initializers and config.type not in _FIXED_INITIALIZERS
+    if seeds is not None and (is_drawn or config.type in ("dropout", "gaussian_noise")):
         arguments["seed"] = next(seeds)
-    if isinstance(choice, Projection):
-        # Its kernel is assigned later. Keras's default would draw on the caller's `random`.
-        return keras.layers.Dense(**arguments, kernel_initializer="zeros", **more)
-    return getattr(namespace, type(choice).__name__)(**arguments, **more)
+    name = "dense" if config.type == "projection" else plain_name(config.type)
+    return _classes(namespace)[name](**arguments, **more)
 
 
-def build_member(network: Network, seed: int, name: str = "model") -> tuple[keras.Model, Layers]:
-    seeds = (value % 2**31 for value in itertools.count(seed, 7919))
+def keras_arguments(config: Config) -> dict[str, Any]:
+    """Without the starting values that `build_member` assigns itself."""
+    if config.type == "projection":  # Keras's default initialiser would draw on `random`.
+        fixed = {"use_bias": False, "trainable": False, "kernel_initializer": "zeros"}
+        return {"units": config["units"], "activation": config["activation"]} | fixed
+    return {name: value for name, value in config.arguments.items() if name != "log_kernel"}
+
+
+def _namespace_of(argument: str) -> Any:
+    if argument == "learning_rate":
+        return keras.optimizers.schedules
+    return keras.initializers if argument.endswith("initializer") else keras.regularizers
+
+
+@cache
+def _classes(namespace: Any) -> dict[str, Any]:
+    return {plain_name(name): one for name, one in inspect.getmembers(namespace, inspect.isclass)}
+
+
+def build_member(plan: Plan, member: Member, name: str = "model") -> tuple[keras.Model, Layers]:
+    network = plan.network_of(member)
+    seeds = (value % 2**31 for value in itertools.count(member.seed, 7919))
     layers = {
-        node.name: to_keras(node.layer, seeds, name=node.name)
+        node.name: to_keras(node.layer, keras.layers, seeds, name=node.name)
         for node in network.nodes
-        if not isinstance(node.layer, Cosine)
+        if node.layer.type != "cosine"
     }
-    model = _connected(network, layers, name)
+    model = _connected(network, _inputs(plan.inputs_of(member)), layers, name)
     for node in network.nodes:
-        if isinstance(node.layer, Embedding):
+        if node.layer.type == "embedding":
             table = layers[node.name].embeddings
             table.assign(np.vstack([np.zeros(table.shape[1]), table.numpy()[1:]]))
-        elif isinstance(node.layer, Projection):
-            layers[node.name].kernel.assign(np.array(node.layer.kernel))
-        elif isinstance(node.layer, EinsumDense) and node.layer.log_kernel:
+        elif node.layer.type == "projection":
+            layers[node.name].kernel.assign(np.array(node.layer["kernel"]))
+        elif node.layer.get("log_kernel"):
             layers[node.name].kernel.assign(np.exp(layers[node.name].kernel.numpy()))
     return model, layers
 
@@ -78,12 +89,10 @@ def walk(
     values = dict(inputs)
     for node in nodes:
         fed = [values[source] for source in node.sources]
-        is_cosine = isinstance(
-            node.layer, Cosine
-        )  # The one node that is an operation, not a layer.
-        values[node.name] = (
-            keras.ops.cos(fed[0]) if is_cosine else call(node, fed if fed[1:] else fed[0])
-        )
+        if node.layer.type == "cosine":  # The one node that is an operation, not a layer.
+            values[node.name] = keras.ops.cos(fed[0])
+        else:
+            values[node.name] = call(node, fed if fed[1:] else fed[0])
     return values
 
 
@@ -92,15 +101,17 @@ def weights_of(layers: Layers) -> Weights:
 
 
 @default_precision()
-def save_model(network: Network, members: Sequence[Weights], path: Path) -> None:
+def save_model(plan: Plan, members: Sequence[Weights], path: Path) -> None:
     """One model that plain Keras loads: the member itself, or the average of several."""
     models = []
     for at, weights in enumerate(members):
-        model, layers = build_member(network, 0, f"member_{at}" if members[1:] else "model")
+        model, layers = build_member(
+            plan, plan.members[at], f"member_{at}" if members[1:] else "model"
+        )
         for name, values in weights.items():
             layers[name].set_weights(values)
         models.append(model)
-    (_averaged(network, models) if models[1:] else models[0]).save(path)
+    (_averaged(plan, models) if models[1:] else models[0]).save(path)
 
 
 @default_precision()
@@ -114,12 +125,12 @@ def load_model(path: Path) -> keras.Model:
         ) from None
 
 
-def _inputs(network: Network) -> dict[str, Tensor]:
+def _inputs(entries: Mapping[str, Input]) -> dict[str, Tensor]:
     return {
-        entry.name: keras.Input(
-            entry.shape, name=entry.name, dtype="int32" if entry.is_index else "float32"
+        name: keras.Input(
+            (len(entry.slots),), name=name, dtype="int32" if entry.is_index else "float32"
         )
-        for entry in network.inputs
+        for name, entry in entries.items()
     }
 
 
@@ -128,8 +139,9 @@ def _bare(tensors: dict[str, Tensor]) -> Tensor:
     return tensors if len(tensors) > 1 else next(iter(tensors.values()))
 
 
-def _connected(network: Network, layers: Layers, name: str) -> keras.Model:
-    inputs = _inputs(network)
+def _connected(
+    network: Network, inputs: dict[str, Tensor], layers: Layers, name: str
+) -> keras.Model:
     stack = [layers[node] for node in network.stack]
     if len(stack) == len(network.nodes):
         return keras.Sequential([_bare(inputs), *stack], name=name)
@@ -143,12 +155,20 @@ def _connected(network: Network, layers: Layers, name: str) -> keras.Model:
     return keras.Model(_bare(inputs), _bare(outputs), name=name)
 
 
-def _averaged(network: Network, members: list[keras.Model]) -> keras.Model:
-    inputs = _bare(_inputs(network))
-    results = [member(inputs) for member in members]
-    names = [output.node for output in network.outputs]
-    outputs = {
-        name: keras.layers.Average(name=name)([r[name] if names[1:] else r for r in results])
-        for name in names
-    }
-    return keras.Model(inputs, _bare(outputs), name="model")
+def _averaged(plan: Plan, models: list[keras.Model]) -> keras.Model:
+    inputs = _inputs({entry.name: entry for entry in plan.inputs})
+    results = [
+        model(_bare({name: inputs[entry.name] for name, entry in plan.inputs_of(member).items()}))
+        for model, member in zip(models, plan.members, strict=True)
+    ]
+    outputs = {}
+    for name in (output.node for output in plan.outputs):
+        terms = [result[name] if plan.outputs[1:] else result for result in results]
+        if len(set(plan.shares)) == 1:
+            outputs[name] = keras.layers.Average(name=name)(terms)
+        else:
+            scaled = zip(plan.shares, terms, strict=True)
+            outputs[name] = keras.layers.Add(name=name)(
+                [keras.layers.Rescaling(share)(term) for share, term in scaled]
+            )
+    return keras.Model(_bare(inputs), _bare(outputs), name="model")

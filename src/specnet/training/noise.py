@@ -7,22 +7,21 @@ seeds are inputs, and there is no state to checkpoint.
 
 import math
 
-from specnet.spec.layers import Dropout, GaussianNoise, KerasLayer
+from specnet.records.config import Config
 from specnet.training.backend import tf
 from specnet.training.network import Tensor
 
 _GOLDEN = 0x9E3779B1
 
 
-def strength_of(layer: KerasLayer) -> float | None:
+def strength_of(layer: Config) -> float | None:
     """A dropout layer's rate or a noise layer's spread; None for any other layer."""
-    if isinstance(layer, Dropout):
-        return layer.rate
-    return layer.stddev if isinstance(layer, GaussianNoise) else None
+    key = {"dropout": "rate", "gaussian_noise": "stddev"}.get(layer.type)
+    return None if key is None else float(layer[key])
 
 
-def disturb(layer: KerasLayer, x: Tensor, strength: Tensor, key: Tensor) -> Tensor:
-    if isinstance(layer, Dropout):
+def disturb(layer: Config, x: Tensor, strength: Tensor, key: Tensor) -> Tensor:
+    if layer.type == "dropout":
         return tf.where(_uniform(x.shape, key) >= strength, x / (1 - strength), 0.0)
     radius = tf.sqrt(-2 * tf.math.log(1 - _uniform(x.shape, key)))  # Box and Muller's transform
     return x + strength * radius * tf.cos(2 * math.pi * _uniform(x.shape, derive(key, 1)))

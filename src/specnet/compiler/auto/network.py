@@ -1,32 +1,44 @@
-"""The front end for `auto`: a network that suits the table, after RealMLP (Holzmüller, 2024)."""
+"""`auto`'s network, which suits the table, after RealMLP (Holzmüller, 2024)."""
 
 import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from specnet.compiler.auto import presets
 from specnet.compiler.auto.inputs import OWN, RANKS, SCALED, choose_inputs
-from specnet.compiler.features import Encoded, FeatureInput, feature_values
+from specnet.compiler.features import feature_values
 from specnet.compiler.network import outputs
+from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.graph import LayerGraph
+from specnet.compiler.network.layers import (
+    Cosine,
+    EinsumDense,
+    Embedding,
+    Flatten,
+    Projection,
+    Rescaling,
+)
 from specnet.compiler.network.outputs import OutputRequest
 from specnet.compiler.network.wiring import FEATURES
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import errors
 from specnet.encoding.features import Encoder
+from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, thinned
-from specnet.records.layers import (
-    Cosine,
-    EinsumDense,
-    Embedding,
-    Flatten,
-    MuonAdam,
-    Projection,
-    Rescaling,
-    WeightRate,
+from specnet.records.config import Config
+from specnet.records.plan import (
+    MUON_ADAM,
+    TEMPERED_LOSS,
+    Feature,
+    Input,
+    Network,
+    Output,
+    Schedule,
+    Slot,
+    Target,
 )
-from specnet.records.plan import TEMPERED_LOSS, Feature, Network, Output, Schedule, Slot, Target
 from specnet.spec.layers import Dense, KerasLayer
 from specnet.spec.losses import Crossentropy, Poisson, Task, takes_logits
 from specnet.spec.model import Auto
@@ -34,6 +46,16 @@ from specnet.spec.train import EarlyStopping
 from specnet.spec.weights import Ones, RandomNormal, RandomUniform, Zeros
 
 _SAMPLE_CELLS = 4_000_000
+
+
+class WeightRate(NamedTuple):
+    """How one weight moves, as multiples of the learning rate: by Adam's step, or by Muon's."""
+
+    speed: float
+    decay: float = 0.0
+    rule: Literal["adam", "muon"] = "adam"
+
+
 _BIAS = WeightRate(speed=0.1)
 _LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DECAY)
 
@@ -41,8 +63,13 @@ _LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DECAY)
 class AutoBuilder:
     def __init__(self, prepared: Prepared, model: Auto) -> None:
         self._prepared, self._model = prepared, model
-        self._graph = LayerGraph([RANKS, SCALED, FEATURES, OWN])
-        self._paces: list[WeightRate] = []
+        self.graph = LayerGraph([RANKS, SCALED, FEATURES, OWN])
+        self._rates: dict[str, WeightRate] = {}
+        """By the weight's name, such as `dense_1/kernel`."""
+        has_category = any(column.type.has_levels for column in prepared.columns("target"))
+        self._peak_rate = presets.RATE_FOR_CATEGORIES if has_category else presets.RATE_FOR_NUMBERS
+        validates = bool(prepared.parts.validation.size)
+        self.tempers = validates and has_category and prepared.spec.train.loss is None
 
     def feature_inputs(self) -> dict[str, list[FeatureInput]]:
         return choose_inputs(self._prepared)
@@ -51,11 +78,11 @@ class AutoBuilder:
         """An output for each target. `train.loss` applies to the targets of its kind."""
         loss, targets = self._prepared.spec.train.loss, self._prepared.columns("target")
         suited = [
-            c.name for c in targets if loss and (loss.task == "regression") == (c.type == "number")
+            c.name for c in targets if loss and (loss.task == "regression") == (c.type.is_amount)
         ]
         return [
             OutputRequest(
-                self._graph.namer("output"),
+                self.graph.namer("output"),
                 (c.name,),
                 loss if c.name in suited or not suited else None,
             )
@@ -69,14 +96,15 @@ class AutoBuilder:
         requests: list[OutputRequest],
         targets: dict[str, Target],
     ) -> Network:
-        graph, units = self._graph, self._model.units or presets.UNITS
+        graph, units = self.graph, self._model.units or presets.UNITS
         pieces = self._plain_pieces(
             features, [one for one in encoded if one.input != OWN and not one.embedding]
         )
         pieces += self._embedded([one for one in encoded if one.input != OWN and one.embedding])
         before = len(graph.nodes)
         pieces += graph.add_features(OWN, [one for one in encoded if one.input == OWN])
-        self._paces += [_LOOKUP for node in graph.nodes[before:] if node.parameters]
+        tables = (node.name for node in graph.nodes[before:] if node.parameters)
+        self._rates |= {f"{name}/embeddings": _LOOKUP for name in tables}
         if not pieces:
             raise errors.NO_TARGET.error(
                 "no feature has any values", "check the table", ("columns",)
@@ -85,7 +113,7 @@ class AutoBuilder:
         scales = EinsumDense(
             equation="rc,c->rc", output_shape=list(graph.shapes[last]), kernel_initializer=Ones()
         )
-        last = self._add("scales", scales, last, WeightRate(speed=6))
+        last = self._add("scales", scales, last, kernel=WeightRate(speed=6))
         for _ in range(self._model.depth or presets.DEPTH):
             fan_in = graph.shapes[last][0]
             hidden = Dense(
@@ -99,8 +127,8 @@ class AutoBuilder:
                 "dense",
                 hidden,
                 last,
-                WeightRate(rule="muon", speed=speed, decay=presets.DECAY),
-                _BIAS,
+                kernel=WeightRate(speed, presets.DECAY, "muon"),
+                bias=_BIAS,
             )
         return graph.network(
             [self._output(request, targets[request.targets[0]], last) for request in requests]
@@ -115,30 +143,31 @@ class AutoBuilder:
             if train.says("epochs")
             else presets.epochs(self._model.preset, len(parts.fitting), batch_size)
         )
-        has_category = any(column.levels for column in self._prepared.columns("target"))
-        optimizer = (
-            train.optimizer
-            if train.says("optimizer")
-            else MuonAdam(
-                learning_rate=presets.RATE_FOR_CATEGORIES
-                if has_category
-                else presets.RATE_FOR_NUMBERS,
-                steps=epochs * math.ceil(rows / batch_size),
-                paces=self._paces,
+        optimizer = written.optimizer
+        if not train.says("optimizer"):
+            optimizer = Config.model_validate(
+                {
+                    "type": MUON_ADAM,
+                    "learning_rate": self._peak_rate,
+                    "steps": epochs * math.ceil(rows / batch_size),
+                    "rates": {name: rate._asdict() for name, rate in self._rates.items()},
+                }
             )
-        )
-        callbacks, validates = written.callbacks, bool(parts.validation.size)
-        tempers = validates and has_category and train.loss is None
-        if validates and not any(isinstance(callback, EarlyStopping) for callback in callbacks):
+        callbacks = written.callbacks
+        if parts.validation.size and all(one.type != "early_stopping" for one in callbacks):
             # This keeps the best epoch. It never stops early, since the last epochs gain most.
-            monitor = TEMPERED_LOSS if tempers else "val_loss"
-            callbacks += (EarlyStopping(monitor=monitor, mode="min", patience=2**31 - 1),)
-        chosen = {"optimizer": optimizer, "epochs": epochs, "batch_size": batch_size}
-        return written.model_copy(update=chosen | {"callbacks": callbacks, "tempers": tempers})
+            monitor = TEMPERED_LOSS if self.tempers else "val_loss"
+            keep_best = EarlyStopping(monitor=monitor, mode="min", patience=2**31 - 1)
+            callbacks += (config_of(keep_best),)
+        return Schedule(
+            optimizer=optimizer, epochs=epochs, batch_size=batch_size, callbacks=callbacks
+        )
 
-    def _add(self, stem: str, layer: KerasLayer, source: str, *paces: WeightRate) -> str:
-        self._paces += paces
-        return self._graph.add(layer, source, name=self._graph.namer(stem))
+    def _add(self, stem: str, layer: KerasLayer, source: str, **rates: WeightRate) -> str:
+        """`rates` are by Keras's name for each of the layer's weights."""
+        name = self.graph.add(layer, source, name=self.graph.namer(stem))
+        self._rates |= {f"{name}/{weight}": rate for weight, rate in rates.items()}
+        return name
 
     def _plain_pieces(self, features: tuple[Feature, ...], encoded: list[Encoded]) -> list[str]:
         """Every slot, centred; and for many-valued numbers, waves and a decorrelated copy."""
@@ -154,7 +183,7 @@ class AutoBuilder:
                 self._prepared.parts.train,
                 max(500, _SAMPLE_CELLS // max(len(slots), len(features))),
             )
-            sample = Encoder(features, slots)(
+            sample = Encoder(features, [Input(name=name, slots=tuple(slots))])(
                 feature_values(self._prepared, features, rows)
             ).astype(float)
             means = sample.mean(axis=0)
@@ -162,7 +191,7 @@ class AutoBuilder:
                 slot.model_copy(update={"steps": (*slot.steps, step("affine", mean, 1))})
                 for slot, mean in zip(slots, means, strict=True)
             ]
-            pieces.append(self._graph.add_input(name, centred))
+            pieces.append(self.graph.add_input(name, centred))
             if name == RANKS and numbers <= presets.MOST_WAVED_COLUMNS:
                 pieces.append(self._waves(numbers))
             if name == SCALED and 1 < numbers <= presets.MOST_WHITENED_COLUMNS:
@@ -180,16 +209,18 @@ class AutoBuilder:
             bias_initializer=RandomUniform(minval=-math.pi, maxval=math.pi),
             log_kernel=True,
         )
-        waves = self._add("waves", Cosine(), self._add("angles", angles, RANKS, _BIAS, _BIAS))
+        waves = self._add(
+            "waves", Cosine(), self._add("angles", angles, RANKS, kernel=_BIAS, bias=_BIAS)
+        )
         mix = EinsumDense(
             equation="rcw,cwm->rcm",
             output_shape=[numbers, presets.WAVE_OUTPUTS],
             kernel_initializer=_bell(0.3, presets.WAVES),
         )
         mixed = self._add(
-            "mixed", mix, waves, WeightRate(speed=presets.WAVES**-0.5, decay=_LOOKUP.decay)
+            "mixed", mix, waves, kernel=WeightRate(speed=presets.WAVES**-0.5, decay=_LOOKUP.decay)
         )
-        return self._graph.add(Flatten(), mixed)
+        return self.graph.add(Flatten(), mixed)
 
     def _whitened(self, centred: Floats) -> str:
         """Where numbers move together, this brings out the small differences between them."""
@@ -200,7 +231,7 @@ class AutoBuilder:
         projection = Projection(
             units=len(kernel), activation="tanh", kernel=(kernel / 3).round(6).tolist()
         )
-        return self._graph.add(Rescaling(scale=3.0), self._add("whitened", projection, SCALED))
+        return self.graph.add(Rescaling(scale=3.0), self._add("whitened", projection, SCALED))
 
     def _embedded(self, encoded: list[Encoded]) -> list[str]:
         """One table, with a stretch of rows for each column, so that one lookup serves all."""
@@ -211,33 +242,34 @@ class AutoBuilder:
             rows += one.embedding[0] if one.embedding else 0
         if not slots:
             return []
-        levels = self._graph.add_input(self._graph.namer("levels"), slots, is_index=True)
+        levels = self.graph.add_input(self.graph.namer("levels"), slots, is_index=True)
         table = Embedding(
             input_dim=rows, output_dim=presets.EMBEDDING_SIZE, embeddings_initializer=Zeros()
         )
         return [
-            self._graph.add(
+            self.graph.add(
                 Flatten(),
-                self._add("embedding", table, levels, _LOOKUP),
+                self._add("embedding", table, levels, embeddings=_LOOKUP),
             )
         ]
 
     def _output(self, request: OutputRequest, target: Target, source: str) -> Output:
-        task: Task = "multiclass" if target.levels else "regression"
+        task: Task = "multiclass" if target.has_classes else "regression"
         if target.is_binary and not (request.loss and request.loss.task == "multiclass"):
             task = "binary"
         loss = outputs.settled_loss(self._prepared, request, task, [target])
         if request.loss is None and isinstance(loss, Crossentropy):
             loss = loss.model_copy(update={"label_smoothing": presets.LABEL_SMOOTHING})
         activation = "exponential" if isinstance(loss, Poisson) else outputs.ACTIVATIONS[task]
-        fan_in = self._graph.shapes[source][0]
+        fan_in = self.graph.shapes[source][0]
         layer = Dense(
             units=len(target.levels) if task == "multiclass" else 1,
             activation="linear" if takes_logits(loss) else activation,
             kernel_initializer=_bell(0.1, fan_in),
         )
-        self._graph.add(layer, source, name=request.node)
-        self._paces += [WeightRate(speed=fan_in**-0.5), _BIAS]
+        self.graph.add(layer, source, name=request.node)
+        self._rates[f"{request.node}/kernel"] = WeightRate(speed=fan_in**-0.5)
+        self._rates[f"{request.node}/bias"] = _BIAS
         return request.output(task, loss)
 
 

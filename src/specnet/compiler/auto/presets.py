@@ -1,4 +1,4 @@
-"""Every number that `auto` chooses by. They depend on a table's size and kinds of column alone."""
+"""The numbers of `auto`'s networks and schedules. They depend on a table's size alone."""
 
 import math
 from dataclasses import dataclass
@@ -28,7 +28,6 @@ WAVES, WAVE_OUTPUTS = 12, 4
 FREQUENCIES = (0.5, 10.0)
 EMBEDDING_SIZE = 4
 MOST_WAVED_COLUMNS, MOST_WHITENED_COLUMNS = 256, 128
-MOST_ONE_HOT_LEVELS, MOST_FLAGGED_VALUES, MOST_EMBEDDED_VALUES = 12, 8, 400
 RATE_FOR_NUMBERS, RATE_FOR_CATEGORIES = 0.07, 0.1
 DECAY, LABEL_SMOOTHING = 0.38, 0.02
 FEWEST_STEPS = 200

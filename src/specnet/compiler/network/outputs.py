@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.wiring import Wired
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Diagnostic, Key, errors
@@ -13,6 +14,7 @@ from specnet.diagnostics.wording import counted, figure, listed, quoted
 from specnet.encoding.primitives import apply
 from specnet.records.plan import Output, Target
 from specnet.spec import losses
+from specnet.spec.column_types import types_with
 from specnet.spec.layers import ActivationName, Average
 from specnet.spec.losses import KerasLoss, Task, takes_logits
 from specnet.spec.metrics import SUITED
@@ -55,7 +57,7 @@ class OutputRequest:
 
     def output(self, task: Task, loss: KerasLoss) -> Output:
         settled = {"node": self.node, "targets": self.targets, "loss_weight": self.loss_weight}
-        return Output.model_validate(settled | {"task": task, "loss": loss})
+        return Output.model_validate(settled | {"task": task, "loss": config_of(loss)})
 
 
 def unsuited_metrics(
@@ -63,11 +65,11 @@ def unsuited_metrics(
 ) -> Iterator[Diagnostic]:
     for position, metric in enumerate(metrics):
         if not any(metric in SUITED[kind] for kind in types.values()):
-            kind = next(iter(types.values()))
-            other = "category" if kind == "number" else "number"
+            learning = next(iter(types.values()))
+            own, other = (types_with(x)[0] for x in sorted(SUITED, key=lambda x: x != learning))
             yield errors.UNSUITED_METRIC(
-                f"{quoted(metric)} scores a {other}, but {listed(types)} is a {kind}",
-                f'use {listed(SUITED[kind][1:4], "or")}, or give the target type = "{other}"',
+                f"{quoted(metric)} scores a {other}, but {listed(types)} is a {own}",
+                f'use {listed(SUITED[learning][1:4], "or")}, or give the target type = "{other}"',
                 (*at, position),
             )
 
@@ -75,7 +77,7 @@ def unsuited_metrics(
 def task_of(last: Wired, width: int, targets: list[Target], loss: KerasLoss | None) -> Task:
     """What the output's units mean, judged by its targets and width."""
     names, first = listed(target.name for target in targets), targets[0]
-    if len(targets) == 1 and first.levels:
+    if len(targets) == 1 and first.has_classes:
         if first.is_binary and width == 1:
             return "binary"
         task: Task = "multiclass"
@@ -83,8 +85,8 @@ def task_of(last: Wired, width: int, targets: list[Target], loss: KerasLoss | No
             task = "binary"
         needed = len(first.levels) if task == "multiclass" else 1
         reason = f"{names} has {len(first.levels)} classes"
-    elif all(not target.levels for target in targets) or all(t.is_binary for t in targets):
-        task, needed = "binary" if first.levels else "regression", len(targets)
+    elif all(not target.has_classes for target in targets) or all(t.is_binary for t in targets):
+        task, needed = "binary" if first.has_classes else "regression", len(targets)
         reason = f"it predicts {counted(needed, 'target')}, {names}"
     else:
         raise errors.UNSUITED_OUTPUT.error(

@@ -1,27 +1,31 @@
 """Losses in a target's own units, without asking the layers to reach numbers of that size."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from specnet.compiler.network.configs import config_of
+from specnet.compiler.network.layers import Rescaling
+from specnet.compiler.network.outputs import OutputRequest
 from specnet.compiler.network.wiring import Namer
 from specnet.compiler.prepare.prepared import Prepared
-from specnet.records.layers import Rescaling
 from specnet.records.plan import Network, Node
 
 _UNBOUNDED = ("linear", "relu", "softplus", "exponential")
 
 
-def rescaled(network: Network, prepared: Prepared) -> Network:
+def rescaled(network: Network, requests: Sequence[OutputRequest], prepared: Prepared) -> Network:
     """With a fixed last layer that undoes standardising, wherever the loss ruled that out."""
     nodes, outputs, stack = {node.name: node for node in network.nodes}, [], network.stack
-    namer = Namer([*nodes, *(entry.name for entry in network.inputs)])
-    for output in network.outputs:
+    namer = Namer([*nodes, *network.inputs])
+    for output, request in zip(network.outputs, requests, strict=True):
         is_unsaid = all(prepared.entries[name].settings.encoding is None for name in output.targets)
         last = nodes[output.node]
-        activation = getattr(last.layer, "activation", "linear")
-        if output.loss.needs_own_units and is_unsaid and activation in _UNBOUNDED:
+        activation = last.activation
+        if request.loss and request.loss.needs_own_units and is_unsaid and activation in _UNBOUNDED:
             name = namer("own_units")
             truths = [prepared.table[t].values[prepared.parts.train] for t in output.targets]
-            layer = _undoing(np.array(truths), activation)
+            layer = config_of(_undoing(np.array(truths), activation))
             nodes[name] = Node(
                 name=name, layer=layer, sources=(last.name,), shape=last.shape, parameters=0
             )

@@ -1,6 +1,6 @@
-"""The front end for `sequential` and `functional` models."""
+"""The network of a `sequential` or `functional` model, as the spec writes it."""
 
-from specnet.compiler.features import Encoded, FeatureInput, default_input
+from specnet.compiler.features import default_input
 from specnet.compiler.network import outputs, wiring
 from specnet.compiler.network.graph import LayerGraph
 from specnet.compiler.network.outputs import OutputRequest
@@ -10,6 +10,7 @@ from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.prepare.settings import unsuited_choice
 from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import listed, quoted
+from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.parsing.names import Names
 from specnet.records.plan import Feature, Network, Output, Schedule, Target
 from specnet.spec.columns import Role
@@ -20,6 +21,8 @@ class WrittenBuilder:
     def __init__(self, prepared: Prepared, model: Written) -> None:
         self._prepared, self._model = prepared, model
         self._wired = {one.name: one for one in wiring.wire(model)}
+        self.graph = LayerGraph([*wiring.input_names(model), *self._wired])
+        self.tempers = False
         self._names = Names(prepared.table.names)
 
     def feature_inputs(self) -> dict[str, list[FeatureInput]]:
@@ -31,7 +34,7 @@ class WrittenBuilder:
             key = ("model", "inputs", input)
             for name in self._resolve(entry.columns, "feature", (*key, "columns"), problems):
                 column, at = prepared.table[name], (*key, "encoding")
-                problems += unsuited_choice(entry.encoding, column.type, quoted(name), at)
+                problems += unsuited_choice(entry.encoding, column.type.name, quoted(name), at)
                 feature_input = (
                     FeatureInput(input, entry.encoding, at)
                     if entry.encoding
@@ -64,7 +67,7 @@ class WrittenBuilder:
         for node, output in self._model.outputs.items():
             key = ("model", "outputs", node)
             names = self._resolve(output.targets, "target", (*key, "targets"), problems)
-            types = {name: prepared.table[name].type for name in names}
+            types = {name: prepared.target_learning[name] for name in names}
             problems += (
                 outputs.unsuited_metrics(output.metrics, types, (*key, "metrics")) if names else []
             )
@@ -94,7 +97,7 @@ class WrittenBuilder:
         requests: list[OutputRequest],
         targets: dict[str, Target],
     ) -> Network:
-        graph, problems, settled = self._graph(encoded), Problems(), []
+        graph, problems, settled = self._laid_out(encoded), Problems(), []
         for request in requests:
             with problems.gathering():
                 predicted = [targets[name] for name in request.targets]
@@ -111,9 +114,9 @@ class WrittenBuilder:
     def schedule(self, written: Schedule) -> Schedule:
         return written
 
-    def _graph(self, encoded: list[Encoded]) -> LayerGraph:
+    def _laid_out(self, encoded: list[Encoded]) -> LayerGraph:
         wired, inputs = list(self._wired.values()), wiring.input_names(self._model)
-        graph, entering = LayerGraph([*inputs, *self._wired]), {}
+        graph, entering = self.graph, {}
         for name in inputs:
             takers = [one for one in wired if name in one.sources]
             if pieces := graph.add_features(name, [one for one in encoded if one.input == name]):

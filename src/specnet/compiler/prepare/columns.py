@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from specnet.columns.category import CATEGORY, as_category
+from specnet.columns.cells import Markers
+from specnet.columns.protocol import ColumnType, Request
+from specnet.columns.registry import type_named
 from specnet.columns.table import Column, Table
-from specnet.columns.typing import Request, as_category, type_column, type_table
-from specnet.columns.values import Markers
+from specnet.columns.typing import type_column, type_table
 from specnet.compiler.prepare.entries import Entry, names_an_id, resolve_entries
 from specnet.compiler.prepare.rows import select_rows
 from specnet.compiler.prepare.settings import unsuited_settings
@@ -18,7 +21,8 @@ from specnet.io.cells import Cells
 from specnet.parsing import dates
 from specnet.parsing.names import Names
 from specnet.records.arrays import Rows
-from specnet.spec.base import Cell, ColumnType
+from specnet.spec.base import Cell
+from specnet.spec.column_types import types_with
 from specnet.spec.columns import LevelEncoding
 from specnet.spec.root import Spec
 
@@ -85,7 +89,7 @@ def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iter
                 yield errors.BAD_VALUE(message, 'write it like "%d/%m/%Y"', entry.key("format"))
             elif problem := table[name].problem:
                 yield replace(problem, key=entry.key())
-            yield from unsuited_settings(entry, table[name].type)
+            yield from unsuited_settings(entry, table[name].type.name)
 
 
 def _is_used(entry: Entry) -> bool:
@@ -94,14 +98,16 @@ def _is_used(entry: Entry) -> bool:
 
 def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> ColumnType | None:
     settings = entry.settings
-    if settings.type or settings.format is not None:
-        return settings.type or "date"
+    implied = (types_with(key) for key in sorted(settings.model_fields_set))
+    if name := settings.type or next((suited[0] for suited in implied if suited), None):
+        return type_named(name)
     if is_split_column and spec.split.method == "column":
-        return "category"
+        return CATEGORY
     if isinstance(settings.encoding, LevelEncoding) and entry.role == "target":
-        return "category"
+        return CATEGORY
     is_time = is_split_column and spec.split.method == "time"
-    return spec.defaults.type if entry.role == "feature" and not is_time else None
+    is_usual = entry.role == "feature" and not is_time
+    return type_named(spec.defaults.type) if spec.defaults.type and is_usual else None
 
 
 def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Rows | slice:
@@ -113,7 +119,7 @@ def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Rows | sl
 
 
 def _is_two_class_target(entry: Entry, column: Column, rows: Rows | slice) -> bool:
-    if entry.role != "target" or entry.settings.type or column.type != "number":
+    if entry.role != "target" or entry.settings.type or not column.type.is_amount:
         return False
     keep = entry.settings.keep
     has_bounds = keep and (keep.min, keep.max) != (None, None)  # They are for numbers.

@@ -20,7 +20,7 @@ def candidates(
     if time := dependence.time:
         reason = f"the target follows {quoted(time.name)}, so the latest rows are held out"
         yield chosen(method="time", by=time.name), reason
-    has_classes = any(target.levels for target in targets)
+    has_classes = any(target.type.has_levels for target in targets)
     usual, copies = "stratified" if has_classes else "random", 0
     may_group = split.group_duplicates or not split.says("group_duplicates")
     if may_group and dependence.duplicates is not None:

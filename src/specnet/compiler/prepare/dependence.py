@@ -47,7 +47,7 @@ class Dependence:
         strengths = {}
         for at, column in enumerate(self._keys):
             has_role = self._entries[column.name].role == "id"
-            if column.type == "date" or not (has_role or names_an_id(column.name)):
+            if column.type.is_moment or not (has_role or names_an_id(column.name)):
                 continue
             sizes = np.unique(column.observed(self._rows), return_counts=True)[1]
             fewest = 5 if has_role else _FEWEST_SUBJECTS
@@ -61,7 +61,7 @@ class Dependence:
     @cached_property
     def time(self) -> Column | None:
         """The date that a target follows most closely, if any does."""
-        dates = [c for c in self._keys if c.type == "date" and not _BIRTH.search(c.name)]
+        dates = [c for c in self._keys if c.type.is_moment and not _BIRTH.search(c.name)]
         strengths = [self._strength_of(date) for date in dates[:_MOST_DATES]]
         return dates[int(np.argmax(strengths))] if max(strengths, default=0) >= 1 else None
 
@@ -89,7 +89,7 @@ class Dependence:
         """Each number target's ranks, which outliers cannot sway, and flags of common classes."""
         for target in self._targets:
             values = target.values[rows]
-            if target.levels:
+            if target.type.has_levels:
                 commonest = np.argsort(-target.level_counts(rows), kind="stable")
                 yield from (1.0 * (values == code) for code in commonest[:-1][:3])
             else:
@@ -97,14 +97,14 @@ class Dependence:
 
     def _residuals(self, y: Floats, rows: Rows) -> Floats:
         """What the features leave. One store's sales follow the date, however stores differ."""
-        others = [c for c in self._features if c.type != "date"][:_MOST_COVARIATES]
+        others = [c for c in self._features if not c.type.is_moment][:_MOST_COVARIATES]
         slopes, rest = [np.ones(len(rows))], y
         for column in [*filter(None, [self.subject]), *others]:
             values = np.nan_to_num(column.values[rows])
             members = np.unique(values, return_inverse=True)[1]
             if column is self.subject or members.max() < min(len(rows) / 20, 200):
                 rest = rest - _group_means(members, rest)[members]
-            elif not column.levels:
+            elif not column.type.has_levels:
                 slopes.append(_rows_below(values) / len(rows))
         design = np.column_stack(slopes)
         rest = rest - design @ np.linalg.lstsq(design, rest)[0]

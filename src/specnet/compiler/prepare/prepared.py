@@ -1,12 +1,12 @@
-"""The compiler's first half: roles, rows and parts, before anything is fitted."""
+"""A table with its roles, its rows in use and their parts, before anything is fitted."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from specnet.columns.category import as_category
 from specnet.columns.table import Column, Table
-from specnet.columns.typing import as_category
 from specnet.compiler.auto import presets
 from specnet.compiler.prepare.columns import column_problems, split_column
 from specnet.compiler.prepare.default_split import candidates
@@ -18,7 +18,6 @@ from specnet.compiler.prepare.splitting import TableSplit
 from specnet.diagnostics import Problems, SpecnetError, errors
 from specnet.diagnostics.wording import listed, quoted
 from specnet.records.arrays import Fold, Parts, Rows
-from specnet.spec.base import ColumnType
 from specnet.spec.columns import Role
 from specnet.spec.data import Split
 from specnet.spec.root import Spec
@@ -43,8 +42,9 @@ class Prepared:
         return [self.table[name] for name in self.named(role)]
 
     @property
-    def target_types(self) -> dict[str, ColumnType]:
-        return {column.name: column.type for column in self.columns("target")}
+    def target_learning(self) -> dict[str, str]:
+        """For each target, "regression" or "classification"."""
+        return {column.name: str(column.type.options.learning) for column in self.columns("target")}
 
     def within(self, fold: Fold) -> "Prepared":
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
@@ -66,7 +66,11 @@ def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
     is_split_known = not any(problem.key == ("split", "by") for problem in problems)
     if (by := split_column(spec, table.names)) and table[by].problem:
         return None
-    if not targets or any(target.type == "date" for target in targets) or not is_split_known:
+    if (
+        not targets
+        or not all(target.type.options.learning for target in targets)
+        or not is_split_known
+    ):
         return None
     with problems.gathering():
         _check_roles(entries)
@@ -135,7 +139,7 @@ def prepare_or_raise(spec: Spec, table: Table) -> Prepared:
 def require_variety(target: Column, rows: Rows, entry: Entry, where: str) -> None:
     values = target.values[rows]
     if not np.ptp(values):
-        only = target.levels[int(values[0])] if target.levels else f"{values[0]:g}"
+        only = target.levels[int(values[0])] if target.type.has_levels else f"{values[0]:g}"
         raise errors.NOTHING_TO_LEARN.error(
             f"the target {quoted(target.name)} has only one value{where}, {quoted(only)}",
             "a model needs rows with different outcomes; check the table and the split",

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from specnet.columns.category import as_category
+from specnet.columns.cells import SHOWN_STRAYS, Stray, stray_problem
+from specnet.columns.number import NUMBER
 from specnet.columns.table import Column, Table
-from specnet.columns.typing import as_category
-from specnet.columns.values import SHOWN_STRAYS, Stray, stray_problem
 from specnet.compiler.prepare.entries import Entry
 from specnet.diagnostics.wording import counted, quoted
 from specnet.parsing.levels import are_numbers
@@ -22,7 +23,7 @@ _FEWEST_IN_A_CLASS = 10
 
 def odd_labels(entry: Entry, target: Column, rows: Rows) -> Rows:
     """The few rows without which a target of numbers would have two classes."""
-    if entry.settings.type or entry.settings.encoding or target.type != "number":
+    if entry.settings.type or entry.settings.encoding or not target.type.is_amount:
         return rows[:0]
     if len(np.unique(target.values[rows[:: len(rows) // 1000 + 1]])) > 10:
         return rows[:0]
@@ -43,9 +44,9 @@ def retyped(
         entry = entries[column.name]
         if entry.settings.type or (entry.role == "feature" and spec.defaults.type):
             continue
-        if entry.role == "feature" and column.levels:
+        if entry.role == "feature" and column.type.has_levels:
             columns[at], odd = _as_numbers(table, column, fitting, test)
-        elif entry.role == "target" and column.type == "number":
+        elif entry.role == "target" and column.type.is_amount:
             columns[at], odd = _as_two_classes(column, fitting, test)
         else:
             continue
@@ -84,7 +85,7 @@ def _as_numbers(table: Table, column: Column, fitting: Rows, test: Rows) -> tupl
         return column, odd
     numbers = [parse_number(level) for level in column.levels]
     values = np.array([*numbers, None], dtype=float)[column.codes()]
-    typed = Column(column.name, "number", values)
+    typed = Column(column.name, NUMBER, values)
     if (words := odd[np.isnan(values[odd])]).size:
         shown = [
             Stray(table.place, row, column.levels[int(column.values[row])])

@@ -5,26 +5,26 @@ from typing import Any
 
 import numpy as np
 
+from specnet.columns.level_codes import LevelCodes
+from specnet.columns.ordered import Ordered
 from specnet.columns.table import Column, Table
-from specnet.columns.values import LevelCodes
 from specnet.compiler.prepare.entries import Entry
 from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.encoding.numbers import DAY
-from specnet.parsing import dates
 from specnet.parsing.levels import text_of
-from specnet.parsing.numbers import parse_number
 from specnet.records.arrays import Mask, Rows, positions
-from specnet.spec.columns import ColumnChoice, Keep, Median, OwnLevel
+from specnet.spec import limits
+from specnet.spec.columns import ColumnChoice, Keep, choice_named
 from specnet.spec.root import Spec
 
 
 def gap_rule(spec: Spec, entry: Entry, column: Column) -> ColumnChoice:
-    """A feature's rule. One that does not suit it has been reported, and gives way."""
-    for rule in (entry.settings.missing, getattr(spec.defaults, column.type).missing):
-        if rule and column.type in rule.suits:
+    """A feature's gap rule. A written one for another type has been reported, and is skipped."""
+    for rule in (entry.settings.missing, spec.defaults.of(column.type.name).missing):
+        if rule and rule.suits(column.type.name):
             return rule
-    return OwnLevel() if column.type == "category" else Median()
+    return choice_named(column.type.options.gap_rules[0])
 
 
 def select_rows(
@@ -77,21 +77,12 @@ def refuse_rows(
 
 
 def value_in(column: Column, written: Any, at: Key) -> float:
-    """A value from the spec, as a number or date column holds it."""
-    if column.type == "date":
-        is_moment = isinstance(written, datetime.date)
-        format = column.format or dates.ISO
-        value = (
-            dates.seconds_of(written) if is_moment else dates.parse_date(text_of(written), format)
-        )
-    else:
-        value = parse_number(text_of(written))
-    if value is None or not abs(value) < 1e100:
-        raise errors.BAD_VALUE.error(
-            f"{quoted(column.name)} holds {column.type}s, and {quoted(written)} is not one",
-            "write a date like 2024-01-31" if column.type == "date" else "write a number",
-            at,
-        )
+    """A value from the spec, as a column of an ordered type holds it."""
+    assert isinstance(column.type, Ordered)
+    value = column.type.value_of(column, written)
+    if value is None or not abs(value) < limits.MAGNITUDE:
+        message = f"{quoted(column.name)} holds {column.type}s, and {quoted(written)} is not one"
+        raise errors.BAD_VALUE.error(message, column.type.how_to_write, at)
     return value
 
 
@@ -105,14 +96,14 @@ def _rule_name(spec: Spec, entry: Entry, column: Column) -> str:
 
 def _kept(column: Column, keep: Keep, at: Key) -> Mask:
     kept = ~np.isnan(column.values)
-    if keep.values is not None and column.type == "category":
+    if keep.values is not None and column.type.has_levels:
         codes = LevelCodes(column.levels)
         kept &= np.isin(column.values, [codes.code(text_of(value)) for value in keep.values])
     elif keep.values is not None:
         kept &= np.isin(column.values, [value_in(column, x, (*at, "values")) for x in keep.values])
-    if keep.min is not None and column.type != "category":
+    if keep.min is not None and not column.type.has_levels:
         kept &= column.values >= value_in(column, keep.min, (*at, "min"))
-    if keep.max is not None and column.type != "category":
+    if keep.max is not None and not column.type.has_levels:
         highest = value_in(column, keep.max, (*at, "max"))
         # A bare date as the upper bound includes the whole of its day.
         is_day = type(keep.max) is datetime.date

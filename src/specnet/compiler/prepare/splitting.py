@@ -51,7 +51,7 @@ class TableSplit:
         self.split, self.reason, self._table = split, reason, table
         by = None if split.by is None else Names(table.names).find(split.by)
         self.by = None if by is None else table[by]
-        classes = next((target for target in targets if target.type == "category"), None)
+        classes = next((target for target in targets if target.type.has_levels), None)
         usual: Method = "stratified" if classes else "random"
         self.method = split.method or usual
         if (self.method == "stratified" or split.stratify) and classes is None:
@@ -62,7 +62,7 @@ class TableSplit:
             )
             message = "a stratified split needs a category target"
             raise errors.BAD_SPLIT.error(message, help, ("split", key))
-        if self.method == "time" and self.by and self.by.type == "category":
+        if self.method == "time" and self.by and self.by.type.has_levels:
             message = f"{quoted(by)} holds neither dates nor numbers, so it has no order in time"
             raise errors.BAD_SPLIT.error(message, 'give it type = "date"', ("split", "by"))
         self._groups = self._grouping(dependence.duplicates if split.group_duplicates else None)
@@ -130,7 +130,7 @@ class TableSplit:
         return None if self._groups is None else self._groups[rows]
 
     def inner_folds(self, rows: Rows, count: int) -> list[Fold]:
-        """Folds on which a baseline chooses its settings. By time, they are random."""
+        """Folds within these rows, for a baseline or an encoding. By time, they are random."""
         splitter = Splitter("random", 0) if self.method == "time" else self._splitter
         return list(splitter.folds(rows, min(count, len(rows)), _INNER))
 

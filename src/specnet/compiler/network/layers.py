@@ -1,9 +1,8 @@
-"""The layers and the optimiser that only a compiler writes. Specs have no words for them."""
+"""The layers that only a compiler writes. Specs have no words for them."""
 
 import math
-from typing import Any, Literal
+from typing import Literal
 
-from specnet.spec.base import Choice, Section
 from specnet.spec.layers import Dense, KerasLayer, Shape
 from specnet.spec.weights import BiasInitializer, KernelInitializer, RandomUniform, Zeros
 
@@ -35,9 +34,6 @@ class EinsumDense(KerasLayer):
     log_kernel: bool = False
     """Whether the initialiser draws the kernel's logarithm."""
 
-    def arguments(self) -> dict[str, Any]:
-        return {name: value for name, value in super().arguments().items() if name != "log_kernel"}
-
     def shape(self, inputs: list[Shape]) -> Shape:
         return tuple(self.output_shape)
 
@@ -52,14 +48,6 @@ class Projection(Dense):
     type: Literal["projection"] = "projection"  # type: ignore[assignment]
     use_bias: bool = False
     kernel: list[list[float]]
-
-    def arguments(self) -> dict[str, Any]:
-        return {
-            "units": self.units,
-            "activation": self.activation,
-            "use_bias": False,
-            "trainable": False,
-        }
 
 
 class Cosine(KerasLayer):
@@ -79,24 +67,3 @@ class Rescaling(KerasLayer):
     type: Literal["rescaling"] = "rescaling"
     scale: float | list[float]
     offset: float | list[float] = 0.0
-
-
-CompiledLayer = Embedding | EinsumDense | Projection | Cosine | Flatten | Rescaling
-
-
-class WeightRate(Section):
-    """How one weight moves: by Adam's step, or by Muon's orthogonal one."""
-
-    rule: Literal["adam", "muon"] = "adam"
-    speed: float
-    decay: float = 0.0
-
-
-class MuonAdam(Choice):
-    """An optimiser with a pace for each weight, and a rate that rises and then falls."""
-
-    type: Literal["paced"] = "paced"
-    learning_rate: float
-    steps: int
-    paces: list[WeightRate]
-    """In the order of the network's trainable weights."""

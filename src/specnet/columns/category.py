@@ -1,0 +1,193 @@
+"""Categories: each cell is one of a column's levels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.columns.cells import (
+    cell_text,
+    is_nested,
+    markers_of,
+)
+from specnet.columns.level_codes import LevelCodes, LevelCollector, label_code
+from specnet.columns.protocol import (
+    Builder,
+    ColumnType,
+    FirstCells,
+    Fitting,
+    Node,
+    OnnxInputs,
+    Parsed,
+    Reader,
+    Request,
+    Respelt,
+)
+from specnet.columns.table import Column
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import listed, quoted
+from specnet.encoding import categories
+from specnet.encoding.inputs import Encoded, FeatureInput, slots_of
+from specnet.io.cells import Batch, Place
+from specnet.parsing import numbers
+from specnet.parsing.levels import (
+    as_text,
+    in_order,
+    level_of,
+    text_of,
+)
+from specnet.parsing.numbers import Decimal
+from specnet.records.arrays import Rows
+from specnet.records.plan import ColumnPlan, Feature
+from specnet.spec import columns as choices
+from specnet.spec.columns import ColumnChoice
+
+_MOST_ONE_HOT_LEVELS = 12
+_EXAMPLES = 20
+
+
+class CategoryBuilder(Builder):
+    holds = "levels"
+
+    def __init__(self, name: str, request: Request, first: Sequence[Batch], at: int) -> None:
+        super().__init__(name, request, first, at)
+        self._levels = LevelCollector(request.markers)
+
+    def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
+        return Parsed(self._levels(cells, batch.decimals[0]))
+
+    def finish(self, column: Column, place: Place) -> Column:
+        unsorted = replace(column, levels=tuple(self._levels.codes))
+        levels = tuple(in_order(unsorted.levels))
+        column.values[:] = unsorted.recoded(LevelCodes(levels).code)
+        return replace(column, levels=levels)
+
+
+class CategoryReader(Reader):
+    holds = "levels"
+
+    def __init__(self, column: ColumnPlan, decimal: Decimal | None = None) -> None:
+        super().__init__(column, decimal)
+        self._levels = column.levels
+        self.codes = LevelCodes(column.levels, self.markers)
+
+    def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
+        decimal = "," if self.decimal == "," else batch.decimals[0]
+        texts, positions = numbers.distinct(as_text(cells))
+        matches = np.array([self.codes.match(text, decimal) for text in texts]).reshape(-1, 2)
+        codes, guessed = matches[:, 0], matches[:, 1].astype(bool)
+        if not guessed.any():
+            return Parsed(codes[positions])
+        first = positions[guessed[positions].argmax()]
+        example = texts[first].strip(), self._levels[int(codes[first])]
+        return Parsed(codes[positions], respelt=Respelt(self.name, guessed[positions], *example))
+
+    def parse_one(self, cell: Any) -> float | None:
+        code, is_guess = self.codes.match(cell_text(cell), "," if self.decimal == "," else ".")
+        return None if is_guess or (code < 0 and is_nested(cell)) else code
+
+
+class Category(ColumnType):
+    name, builder, reader = "category", CategoryBuilder, CategoryReader
+    has_levels = True
+    values_are = "position in its order, from 0"
+
+    def recognises(self, first: FirstCells) -> bool:
+        return True
+
+    def shown(self, value: float, levels: Sequence[str]) -> str:
+        return levels[int(value)]
+
+    def statistics(self, column: Column, most_levels: int | None) -> dict[str, Any]:
+        counts = column.level_counts()
+        commonest = np.argsort(-counts, kind="stable")[:most_levels]
+        levels = {column.levels[code]: int(counts[code]) for code in commonest}
+        return {"levels": levels, "distinct": len(counts)}
+
+    def fit(self, fitting: Fitting) -> tuple[dict[str, Any], list[Encoded]]:
+        levels = _counted_levels(fitting)
+        encoded = [_encoded(fitting.column, levels, one) for one in fitting.inputs]
+        return {"levels": levels.names}, encoded
+
+    def auto_encodings(self, column: Column, rows: Rows, is_by_time: bool) -> list[ColumnChoice]:
+        count = np.count_nonzero(column.level_counts(rows))
+        if count > _MOST_ONE_HOT_LEVELS:
+            return [choices.Embedded(min_count=2)]
+        return [choices.OneHot(drop_first=bool(count == 2), max_levels=_MOST_ONE_HOT_LEVELS)]
+
+    def familiar_range(self, feature: Feature) -> tuple[float, float]:
+        return 0, math.inf
+
+    def onnx_input(self, feature: Feature, inputs: OnnxInputs[Node]) -> Node:
+        return inputs.levels(feature.name, feature.levels, markers_of(feature))
+
+    def json_schema(self, feature: Feature) -> dict[str, Any]:
+        examples = list(feature.levels[:_EXAMPLES])
+        return {"type": ["string", "number", "boolean", "null"], "examples": examples}
+
+    def example(self, feature: Feature) -> str | None:
+        return next(iter(feature.levels), None)
+
+
+TYPE = CATEGORY = Category()
+
+
+def as_category(column: Column) -> Column:
+    """A number column as the category of its different values."""
+    different = np.unique(column.observed())
+    codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
+    return replace(column, type=CATEGORY, values=codes, levels=tuple(map(text_of, different)))
+
+
+def _counted_levels(fitting: Fitting) -> categories.Levels:
+    column, gaps = fitting.column, np.isnan(fitting.values)
+    found = np.bincount(fitting.values[~gaps].astype(np.intp), minlength=len(column.levels))
+    counts = {level: n for level, n in zip(column.levels, found.tolist(), strict=True) if n}
+    for one in fitting.inputs:
+        counts = dict.fromkeys(_order(column, one) or [], 0) | counts
+    ordered = in_order(counts)
+    ranks = np.argsort([-counts[level] for level in ordered], kind="stable").astype(np.intp)
+    names = tuple(ordered[rank] for rank in ranks)
+    by_code = np.array([counts[name] for name in names], dtype=np.intp)
+    gaps_are_a_level = isinstance(fitting.gap_rule, choices.OwnLevel)
+    return categories.Levels(names, by_code, ranks, int(gaps.sum()), gaps_are_a_level)
+
+
+def _order(column: Column, feature_input: FeatureInput) -> list[str] | None:
+    """A number in the spec stands for its level however many zeros the table gives that."""
+
+    def spelt(written: Any) -> str:
+        code = label_code(column.levels, written) if type(written) is float else None
+        return level_of(text_of(written)) if code is None else column.levels[code]
+
+    return list(map(spelt, getattr(feature_input.encoding, "order", None) or [])) or None
+
+
+def _encoded(column: Column, levels: categories.Levels, feature_input: FeatureInput) -> Encoded:
+    name, encoding = column.name, feature_input.encoding
+    if isinstance(encoding, choices.OneHot):
+        return Encoded(
+            feature_input.input, slots_of(name, categories.fit_one_hot(encoding, levels))
+        )
+    if isinstance(encoding, choices.Embedded):
+        steps, rows = categories.fit_embedding(encoding, levels)
+        # Every step updates the whole table, so a very tall one is kept narrow.
+        size = encoding.size or min(round(1.6 * rows**0.56), 32, max(4, 2**19 // rows))
+        return Encoded(feature_input.input, slots_of(name, {"": steps}), (rows, size))
+    assert isinstance(encoding, choices.Ordinal)
+    order = _order(column, feature_input)
+    if order and len(set(order)) < len(order):
+        message = "`order` lists a level twice"
+        raise errors.BAD_VALUE.error(message, "list each level once", (*feature_input.key, "order"))
+    if order and (absent := sorted(set(levels.names) - set(order))):
+        raise errors.BAD_VALUE.error(
+            f"`order` leaves out {listed(absent)}, which {quoted(name)} holds",
+            "list every level, lowest first",
+            (*feature_input.key, "order"),
+        )
+    return Encoded(
+        feature_input.input, slots_of(name, categories.fit_ordinal(encoding, levels, order))
+    )

@@ -1,0 +1,197 @@
+"""Dates, with or without a time of day, as seconds since 1970."""
+
+import datetime
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from specnet.columns.cells import (
+    KEPT_STRAYS,
+    Markers,
+    Stray,
+    is_temporal,
+    markers_of,
+    with_strays,
+)
+from specnet.columns.level_codes import LevelCollector
+from specnet.columns.number import numbers_in
+from specnet.columns.ordered import Ordered
+from specnet.columns.protocol import (
+    Builder,
+    FirstCells,
+    Parsed,
+    Reader,
+    Request,
+)
+from specnet.columns.table import Column
+from specnet.encoding.automatic import (
+    Cycles,
+    DayIndex,
+)
+from specnet.encoding.numbers import DAY
+from specnet.io.cells import Batch, Place
+from specnet.parsing import dates, numbers
+from specnet.parsing.ambiguous_dates import ambiguity
+from specnet.parsing.levels import (
+    as_text,
+    text_of,
+)
+from specnet.parsing.numbers import Decimal
+from specnet.records.arrays import Floats, Mask
+from specnet.records.plan import ColumnPlan, Feature
+from specnet.spec.columns import ColumnChoice
+
+_ROWS_FOR_A_DAY = 4
+
+
+class DateBuilder(Builder):
+    """ISO dates are parsed as they come. Other texts wait until all have shown their format."""
+
+    holds = "dates"
+
+    def __init__(self, name: str, request: Request, first: Sequence[Batch], at: int) -> None:
+        super().__init__(name, request, first, at)
+        may_be_iso = request.format in (None, dates.ISO)
+        moments = [_as_moments(batch.arrays[at]) for batch in first if may_be_iso]
+        has_values = any(cells.null_count < len(cells) for cells in moments)
+        self._is_iso = has_values and all(map(is_temporal, moments))
+        self._texts = LevelCollector(request.markers)
+
+    def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
+        if self._is_iso:
+            return Parsed(*_seconds(cells, dates.ISO, self.request.markers))
+        return Parsed(self._texts(cells, batch.decimals[0]))
+
+    def finish(self, column: Column, place: Place) -> Column:
+        if self._is_iso:
+            return column
+        texts, given = list(self._texts.codes), self.request.format
+        formats = [given] if given else dates.best_formats(texts, compact=True) or [dates.ISO]
+        seconds, failed = dates.parse_dates(texts, formats[0])
+        codes = column.codes()
+        column.values[:] = np.append(seconds, np.nan)[codes]
+        column = replace(column, format=formats[0])
+        if not failed:
+            problem = ambiguity(self.name, texts, seconds, formats)
+            return replace(column, problem=problem, other_format=next(iter(formats[1:]), None))
+        rows = np.flatnonzero(np.isin(codes, failed))
+        strays = [Stray(place, row, texts[codes[row]]) for row in rows[:KEPT_STRAYS].tolist()]
+        help = "mend the cells, list gap markers in `missing_values`, or give the dates' `format`"
+        return with_strays(column, f"dates written as {formats[0]}", strays, len(rows), help)
+
+
+class DateReader(Reader):
+    help = "write it like 2024-01-31, not as a count of days or seconds, or leave it blank"
+
+    def __init__(self, column: ColumnPlan, decimal: Decimal | None = None) -> None:
+        super().__init__(column, decimal)
+        self._format = column.format or dates.ISO
+        self._gaps = self.markers.moments(self._format)
+        self.holds = f"dates written as {self._format}"
+
+    def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
+        seconds, strays = _seconds(cells, self._format, self.markers)
+        if strays is None:
+            return Parsed(seconds)
+        texts, positions = numbers.distinct(as_text(cells).filter(strays))
+        seconds[strays] = dates.parse_respelt(texts, self._format)[positions]
+        strays &= np.isnan(seconds)
+        seconds[np.isin(seconds, self._gaps)] = np.nan
+        return Parsed(seconds, strays if strays.any() else None)
+
+    def parse_one(self, cell: Any) -> float | None:
+        if not (text := text_of(cell)) or text.strip() in self.markers.texts:
+            return math.nan
+        is_moment = isinstance(cell, datetime.date)
+        value = dates.seconds_of(cell) if is_moment else dates.parse_date(text, self._format)
+        return math.nan if value in self._gaps else value
+
+
+class Date(Ordered):
+    name, builder, reader = "date", DateBuilder, DateReader
+    is_moment = True
+    values_are = "seconds since 1970"
+    how_to_write = "write a date like 2024-01-31"
+
+    def recognises(self, first: FirstCells) -> bool:
+        if is_temporal(first.cells) or pa.types.is_dictionary(first.cells.type):
+            return is_temporal(first.cells)
+        values = numbers_in(first)
+        return _are_dates(first.probes) if values is None else _are_compact(values)
+
+    def value_of(self, column: Column, written: Any) -> float | None:
+        if isinstance(written, datetime.date):
+            return dates.seconds_of(written)
+        return dates.parse_date(text_of(written), column.format or dates.ISO)
+
+    def shown(self, value: float, levels: Sequence[str]) -> str:
+        return dates.iso_text(value)
+
+    def further_encodings(self, values: Floats, rows: int, is_by_time: bool) -> list[ColumnChoice]:
+        # What is special about a day cannot be known for later days.
+        are_busy = not is_by_time and len(np.unique(values // DAY)) * _ROWS_FOR_A_DAY <= rows
+        return [Cycles(), DayIndex()] if are_busy else [Cycles()]
+
+    def gap_values(self, feature: Feature) -> Sequence[float]:
+        return markers_of(feature).moments(feature.format or dates.ISO)
+
+    def json_schema(self, feature: Feature) -> dict[str, Any]:
+        description = "ISO 8601; a time may follow."
+        return {"type": ["string", "null"], "format": "date", "description": description}
+
+
+TYPE = Date()
+
+
+def _are_compact(values: Floats) -> bool:
+    if values.min() < 1900_01_01 or values.max() > 2100_12_31:
+        return False
+    days = map(text_of, np.unique(values))
+    return all(dates.parse_date(day, dates.COMPACT) is not None for day in days)
+
+
+def _are_dates(probes: list[str]) -> bool:
+    if sum(map(dates.looks_like_date, probes)) * 2 < len(probes):
+        return False
+    formats = dates.best_formats(probes)
+    if formats and formats[0] in dates.MONTH_AND_YEAR:  # Quarters and weeks are written so too.
+        leading = [int(part[1]) for probe in probes if (part := re.match(r"([0-9]+)\D", probe))]
+        return 4 < max(leading, default=0) <= 12
+    # Day-first mixed with month-first is still a column of dates, with cells to mend.
+    twins = [*formats, *map(dates.swapped, formats)]
+    read = sum(any(dates.parse_date(p, format) is not None for format in twins) for p in probes)
+    return read * 3 >= len(probes) * 2
+
+
+def _as_moments(cells: pa.Array) -> pa.Array:
+    """Text as timestamps if all of it is plain ISO 8601, which Arrow reads fast; else unchanged."""
+    if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                cells[:64].cast(pa.timestamp("us", zone))
+                return cells.cast(pa.timestamp("us", zone))
+    return cells
+
+
+def _seconds(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats, Mask | None]:
+    """The seconds since 1970, and which cells, if any, are not dates."""
+    if format == dates.ISO and not markers.texts:
+        cells = _as_moments(cells)
+    if is_temporal(cells):
+        zone = getattr(cells.type, "tz", None)
+        micros = cells.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
+        seconds = micros.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / 1e6
+        strays = None
+    else:
+        texts, positions = numbers.distinct(markers.blank(as_text(cells)))
+        parsed, failed = dates.parse_dates(texts, format)
+        seconds, strays = parsed[positions], np.isin(positions, failed) if failed else None
+    if gaps := markers.moments(format):
+        seconds = np.where(np.isin(seconds, gaps), np.nan, seconds)
+    return seconds, strays

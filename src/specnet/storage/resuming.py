@@ -1,0 +1,43 @@
+"""What a run begins with, whether it is new or takes up an earlier one."""
+
+from pathlib import Path
+
+from specnet.columns.profile import fingerprint
+from specnet.io.reader import TableLike
+from specnet.observer import Observer, Silent
+from specnet.pipeline.compilation import Compilation, compile_spec
+from specnet.runs import folders
+from specnet.runs.start import Start
+from specnet.spec.loading import LoadedSpec
+from specnet.spec.tree import settings
+
+
+def begin(
+    loaded: LoadedSpec,
+    data: TableLike | None,
+    earlier: Path | None,
+    observer: Observer,
+    *,
+    with_space: bool = False,
+) -> tuple[Compilation, Start]:
+    """An `earlier` run that was split at random keeps its rows, whatever would be chosen today."""
+    is_plain = earlier and folders.is_started(earlier) and Start.read(earlier).has_plain_split
+    if not is_plain or loaded.spec.split.method:
+        compilation = compile_spec(loaded, data, observer, with_space=with_space)
+        return compilation, start_of(compilation)
+    targets = compile_spec(loaded, data, Silent()).compiled.plan.targets
+    method = "stratified" if any(target.has_classes for target in targets) else "random"
+    pinned = loaded.with_values({"split.method": method})
+    compilation = compile_spec(pinned, data, observer, with_space=with_space)
+    written = {"settings": settings(loaded.shareable_tree), "has_plain_split": True}
+    return compilation, start_of(compilation).model_copy(update=written)
+
+
+def start_of(compilation: Compilation) -> Start:
+    table = compilation.compiled.prepared.table
+    return Start(
+        settings=settings(compilation.loaded.shareable_tree),
+        epochs=compilation.compiled.plan.epochs,
+        rows=table.row_count,
+        columns={column.name: fingerprint(column) for column in table.columns},
+    )

@@ -1,0 +1,34 @@
+"""Rules of the source's shape that no linter holds."""
+
+import ast
+import re
+from collections import Counter
+
+from helpers import ROOT
+
+from specnet.spec.column_types import COLUMN_TYPES
+
+SOURCE = ROOT / "src/specnet"
+TREES = {path.relative_to(SOURCE): ast.parse(path.read_text()) for path in SOURCE.rglob("*.py")}
+
+
+def test_nothing_outside_the_column_types_tests_a_types_name():
+    def names_a_type(node):
+        return any(getattr(part, "value", None) in [*COLUMN_TYPES] for part in ast.walk(node))
+
+    found = [
+        f"{path}:{node.lineno}"
+        for path, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Compare)
+        and path.parts[0] != "columns"
+        and names_a_type(node)
+        and not re.search(r"\bmethod\b", ast.unparse(node))  # A split may be by "time" too.
+    ]
+    assert found == []
+
+
+def test_no_two_public_classes_share_a_name():
+    classes = (node for tree in TREES.values() for node in tree.body if type(node) is ast.ClassDef)
+    counts = Counter(node.name for node in classes if not node.name.startswith("_"))
+    assert [name for name, count in counts.items() if count > 1] == []
