@@ -1,11 +1,13 @@
 """Rules of the source's shape that no linter holds."""
 
 import ast
+import inspect
 import re
 from collections import Counter
 
 from helpers import ROOT
 
+import specnet
 from specnet.spec.column_types import COLUMN_TYPES
 
 SOURCE = ROOT / "src/specnet"
@@ -32,3 +34,13 @@ def test_no_two_public_classes_share_a_name():
     classes = (node for tree in TREES.values() for node in tree.body if type(node) is ast.ClassDef)
     counts = Counter(node.name for node in classes if not node.name.startswith("_"))
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_public_functions_document_their_parameters():
+    functions = [
+        one for name in specnet.__all__ if inspect.isfunction(one := getattr(specnet, name))
+    ]
+    methods = ("predict", "evaluate", "encode", "export", "report")
+    for function in [*functions, *(getattr(specnet.Run, name) for name in methods)]:
+        named = set(inspect.signature(function).parameters) - {"self", "options"}
+        assert named <= set(re.findall(r"^\s*(\w+) : ", function.__doc__, re.MULTILINE)), function

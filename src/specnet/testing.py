@@ -15,10 +15,16 @@ from specnet.spec.data import Data
 
 
 def check_plugin(package: str, options: Mapping[str, Mapping[str, Any]] | None = None) -> None:
-    """Raise a `SpecnetError` unless the installed `package` keeps the hooks' contract.
+    """Raise a `SpecnetError` unless an installed plugin keeps the hooks' contract.
 
-    Each of its datasets is loaded and read, and each of its formats is written for a small run,
-    with the `options` given under its name.
+    Each of its datasets is loaded and read, and each of its formats is written for a small run.
+
+    Parameters
+    ----------
+    package : str
+        The name under which it is installed.
+    options : dict, optional
+        Options for its datasets and formats, by their names.
     """
     plugins = [plugin for plugin in installed() if _plain(plugin.package) == _plain(package)]
     if not plugins:

@@ -41,7 +41,23 @@ def init(
     reading: Reading | None = None,
     observer: Observer | None = None,
 ) -> Path:
-    """Write a spec, by default `<table>.toml` here. With `written_out`, a plain network to edit."""
+    """Write a spec for a table, ready to train, and give its path.
+
+    Parameters
+    ----------
+    data : path
+        The table.
+    targets : list of str
+        The columns to predict.
+    output : path, optional
+        Where to write the spec; by default `<table>.toml` here.
+    written_out : bool
+        Write a plain network to edit, in place of `auto`.
+    reading : Reading, optional
+        How to read the file, where detection will not do.
+    observer : Observer, optional
+        Hears notices, warnings and progress. By default the first two are Python warnings.
+    """
     observer, data = observer or Observer(), Path(data)
     path = Path(output or re.sub(r"[*?]", "", data.name.partition(".")[0] or "model") + ".toml")
     if path.exists():

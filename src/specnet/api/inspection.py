@@ -33,7 +33,17 @@ class Inspection:
 
 
 def inspect(data: TableLike, *, set: Overrides = (), reading: Reading | None = None) -> Inspection:
-    """`data` may also be the path of a spec, whose table is then read as the spec says."""
+    """Describe a table as specnet reads it.
+
+    Parameters
+    ----------
+    data : path, DataFrame or list of dicts
+        The table; or a spec, whose table is then read as the spec says.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    reading : Reading, optional
+        How to read the file, where detection will not do.
+    """
     if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
         loaded = load_spec(data, set)
         with loaded.locating():

@@ -12,5 +12,15 @@ if TYPE_CHECKING:
 
 
 def plan(spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = ()) -> "Plan":
-    """What would be trained."""
+    """What a spec would train.
+
+    Parameters
+    ----------
+    spec : path, dict or Spec
+        The spec.
+    data : path, DataFrame or list of dicts, optional
+        A table that takes the place of the spec's `[data]`.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    """
     return compile_spec(load_spec(spec, set), data, Observer()).compiled.plan

@@ -41,7 +41,13 @@ _EXPORTS: dict[str, Literal["onnx", "keras"]] = {"": "onnx", ".onnx": "onnx", ".
 
 
 def load(path: PathLike) -> "Run":
-    """Open a run's folder, or the newest finished run in `runs/<name>`."""
+    """Open a finished run.
+
+    Parameters
+    ----------
+    path : path
+        A run's folder, or `runs/<name>` for the newest finished run in it.
+    """
     return Run(folders.find_run(Path(path)))
 
 
@@ -119,7 +125,21 @@ class Run:
         interval: float | None = None,
         strict: bool = False,
     ) -> Any:
-        """A dict gives a dict, a list of dicts a list, and a DataFrame or a path a DataFrame."""
+        """A dict gives a dict, a list of dicts a list, and a DataFrame or a path a DataFrame.
+
+        Parameters
+        ----------
+        data : path, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        keep : list of str
+            Columns to copy to the answers, beside the ids.
+        threshold : float, optional
+            For two classes, the probability from which the positive label is predicted.
+        interval : float, optional
+            For a number, add bounds that cover this share of rows.
+        strict : bool
+            Refuse what would get a notice, such as an unseen level.
+        """
         options = Options(threshold, interval, strict)
         keep = [keep] if isinstance(keep, str) else keep
         self.scorer.predictor.check(options)
@@ -147,7 +167,21 @@ class Run:
         reading: Reading | None = None,
         observer: Observer = _WARN,
     ) -> Iterator[pa.RecordBatch]:
-        """Predictions for a table of any length, as Arrow batches."""
+        """Predictions for a table of any length, as Arrow batches.
+
+        Parameters
+        ----------
+        data : path, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        keep : list of str
+            Columns to copy to the answers, beside the ids.
+        options : Options
+            The `threshold`, `interval` and `strict` of `predict`.
+        reading : Reading, optional
+            How to read the file, where detection will not do.
+        observer : Observer, optional
+            Hears notices, warnings and progress. By default the first two are Python warnings.
+        """
         self.scorer.predictor.check(options)
         if isinstance(data, Mapping):
             [answer], notices = self.scorer.rows([data], options, keep)
@@ -178,14 +212,34 @@ class Run:
     def write(
         self, batches: writers.Batches, output: PathLike, source: PathLike | None = None
     ) -> None:
-        """Write `stream`'s batches to a file, whole or not at all, and never over `source`."""
+        """Write predictions to a file, whole or not at all.
+
+        Parameters
+        ----------
+        batches : iterable of RecordBatch
+            What `stream` gives.
+        output : path
+            The file, whose extension chooses the format.
+        source : path, optional
+            The table being read, which may not be written over.
+        """
         self._require_spare(Path(output), *([Path(source)] if source else []))
         writers.write_file(batches, Path(output))
 
     def evaluate(
         self, data: TableLike, *, reading: Reading | None = None, observer: Observer = _WARN
     ) -> dict[str, Scores]:
-        """Scores on rows whose targets are known, by target and then metric."""
+        """Scores on rows whose targets are known, by target and then metric.
+
+        Parameters
+        ----------
+        data : path, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        reading : Reading, optional
+            How to read the file, where detection will not do.
+        observer : Observer, optional
+            Hears notices, warnings and progress. By default the first two are Python warnings.
+        """
         tally = Tally()
         with self._open(data, reading) as cells:
             scores = self.scorer.evaluate(cells, tally)
@@ -194,7 +248,13 @@ class Run:
         return scores
 
     def encode(self, data: TableLike) -> Matrix | dict[str, np.ndarray]:
-        """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them."""
+        """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them.
+
+        Parameters
+        ----------
+        data : path, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        """
         plan, encoder = self.manifest.plan, self.scorer.predictor.encoder
         with self._open(data, None) as cells:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
@@ -215,7 +275,15 @@ class Run:
         return load_model(path)
 
     def export(self, path: PathLike, format: Literal["onnx", "keras"] | None = None) -> Path:
-        """ONNX holds the encodings too. Keras holds the network, to use with `encode`."""
+        """Write the model as one file, and give its path.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        format : "onnx" or "keras", optional
+            Only ONNX holds the encodings too. By default, as `path` ends.
+        """
         path = Path(path)
         self._require_spare(path)
         format = format or _EXPORTS.get(path.suffix.lower())
@@ -241,7 +309,15 @@ class Run:
         return path
 
     def report(self, format: str = "html", *, observer: Observer = _WARN, **options: Any) -> str:
-        """Render a report again, and give its path or URL. Options default to the spec's."""
+        """Render a report again, and give its path or URL. Other keywords are the format's options.
+
+        Parameters
+        ----------
+        format : str
+            `html`, `markdown`, `json` or a plugin's.
+        observer : Observer, optional
+            Hears notices, warnings and progress. By default the first two are Python warnings.
+        """
         from specnet.plugins.lookup import find_format, write_report
         from specnet.reports.redaction import redacted
         from specnet.spec.root import Format

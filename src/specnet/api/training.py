@@ -24,10 +24,24 @@ def train(
     observer: Observer | None = None,
     background: Executor | None = None,
 ) -> Run:
-    """Train, evaluate and report, into `output` or else `runs/<name>/<timestamp>`.
+    """Train, evaluate and report, and give the finished run.
 
-    `data` takes the place of the spec's `[data]`. `resume` goes on with an unfinished run, or
-    takes a finished one further in a new folder. `background` fits the report's baselines.
+    Parameters
+    ----------
+    spec : path, dict or Spec
+        The spec.
+    data : path, DataFrame or list of dicts, optional
+        A table that takes the place of the spec's `[data]`.
+    output : path, optional
+        A new or empty folder; by default one under `runs/<name>`.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    resume : path, optional
+        An unfinished run to go on with, or a finished one to take further in a new folder.
+    observer : Observer, optional
+        Hears notices, warnings and progress. By default the first two are Python warnings.
+    background : Executor, optional
+        Where the report's baselines are fitted; by default on a thread.
     """
     observer = observer or Observer()
     loaded = load_spec(spec, set)

@@ -13,7 +13,19 @@ if TYPE_CHECKING:
 def validate(
     spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = (), use_data: bool = True
 ) -> list[Diagnostic]:
-    """Every error and warning, in the order of the spec's lines. It raises none of them."""
+    """Every error and warning, in the order of the spec's lines. It raises none of them.
+
+    Parameters
+    ----------
+    spec : path, dict or Spec
+        The spec.
+    data : path, DataFrame or list of dicts, optional
+        A table that takes the place of the spec's `[data]`.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    use_data : bool
+        If false, make only the checks that need no table.
+    """
     try:
         loaded = load_spec(spec, set)
     except SpecnetError as error:

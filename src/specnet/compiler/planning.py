@@ -129,7 +129,9 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
         )
         for at, (fold, own) in enumerate(zip(folds, own_inputs, strict=True))
     ]
-    reading = spec.data.reading(decimal=prepared.table.detected.get("decimal"))
+    reading = spec.data.reading(
+        **{key: prepared.table.detected.get(key) for key in ("decimal", "text_encoding")}
+    )
     plan = Plan(
         name=spec.name,
         features=features,

@@ -45,7 +45,29 @@ def cross_validate(
     set: Overrides = (),
     observer: Observer | None = None,
 ) -> CrossValidation:
-    """Each fold refits the encodings, and validates on rows of its own, never the held-out ones."""
+    """Cross-validate on the non-test rows.
+
+    Each fold refits the encodings, and validates on rows of its own, never the held-out ones.
+
+    Parameters
+    ----------
+    spec : path, dict or Spec
+        The spec.
+    data : path, DataFrame or list of dicts, optional
+        A table that takes the place of the spec's `[data]`.
+    folds : int
+        How many folds.
+    output : path, optional
+        A new or empty folder; by default one under `runs/<name>`.
+    jobs : int
+        How many local processes to use.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then do the fitting.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    observer : Observer, optional
+        Hears notices, warnings and progress. By default the first two are Python warnings.
+    """
     observer = observer or Observer()
     compilation = compile_spec(load_spec(spec, set), data, observer)
     prepared = compilation.compiled.prepared

@@ -41,7 +41,25 @@ def tune(
     set: Overrides = (),
     observer: Observer | None = None,
 ) -> Run:
-    """The winner's run, whose `spec.toml` is the winning spec. The same call resumes a search."""
+    """Search `[tune.space]`, and train the winner into a run. The same call resumes a search.
+
+    Parameters
+    ----------
+    spec : path, dict or Spec
+        The spec.
+    data : path, DataFrame or list of dicts, optional
+        A table that takes the place of the spec's `[data]`.
+    output : path, optional
+        A new or empty folder; by default one under `runs/<name>`.
+    jobs : int
+        How many local processes to use.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers then do the fitting.
+    set : list of str, or dict, optional
+        Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
+    observer : Observer, optional
+        Hears notices, warnings and progress. By default the first two are Python warnings.
+    """
     require_extra("optuna", "tune", "`tune`")
     from specnet.search.study import Study, quietly
 

@@ -75,7 +75,9 @@ class Data(Reading):
 
     source: str | None = Field(None, description="A dataset's name, from `specnet datasets`.")
     options: dict[str, Any] = Field({}, description="The dataset's own options.")
-    path: str | None = Field(None, description="A file, a glob or a URL.")
+    path: str | None = Field(
+        None, description="A file, a folder of Parquet or Feather files, a glob or a URL."
+    )
     sha256: Checksum | None = Field(None, description="The file's checksum. A URL needs one.")
     files: list[File] | None = Field(None, min_length=1, description="Files to join end to end.")
     missing_values: list[Cell] = Field([], description="Values that mark a gap in any column.")
