@@ -25,6 +25,7 @@ class Column:
     values: Floats
     levels: tuple[str, ...] = ()
     format: str | None = None
+    unit: str | None = None
     other_format: str | None = None
     """A second format that fits all the dates."""
     problem: Diagnostic | None = None

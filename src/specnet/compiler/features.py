@@ -49,6 +49,7 @@ def fit_feature(
         type=column.type.name,
         encoding=", ".join(dict.fromkeys(one.encoding.type for one in inputs)),
         format=column.format,
+        unit=column.unit,
         missing_values=gap_markers(prepared.spec, entry),
         missing=rule.type,
         had_gaps=had_gaps,

@@ -36,6 +36,7 @@ def fit_target(
         name=column.name,
         type=column.type.name,
         encoding="labels",
+        unit=column.unit,
         missing_values=gap_markers(prepared.spec, entry),
         threshold=entry.settings.threshold,
         metrics=tuple(dict.fromkeys([*ALWAYS_SCORED[learning], *asked])),

@@ -107,6 +107,7 @@ class ColumnPlan(Record):
     encoding: str
     levels: tuple[str, ...] = ()
     format: str | None = None
+    unit: str | None = None
     missing_values: tuple[Cell, ...] = ()
 
 

@@ -27,6 +27,7 @@ class ColumnSummary(Record):
     type: str
     count: int
     missing: int
+    unit: str | None = None
     role: str | None = None
     encoding: str | None = None
     mean: float | str | None = None

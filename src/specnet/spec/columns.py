@@ -195,7 +195,15 @@ class ColumnSpec(Treatment):
     type: TypeName | None = Field(None, description="Inferred when left out.")
     missing_values: list[Cell] = Field([], description="Values that mark a gap.")
     keep: Keep | None = Field(None, description="Which rows to use.")
-    format: str | None = Field(None, description='How dates are written, such as "%d/%m/%Y".')
+    format: str | None = Field(
+        None,
+        description='How dates are written: such as "%d/%m/%Y", or "epoch_seconds", '
+        '"epoch_milliseconds", "epoch_microseconds" or "spreadsheet".',
+    )
+    unit: str | None = Field(
+        None,
+        description='What the numbers may be written with, such as "kg". Inferred when left out.',
+    )
     positive: Cell | None = Field(
         None, description="A two-class target's positive label; else the last in sorted order."
     )
