@@ -35,6 +35,9 @@ class Request:
     verbatim: bool = False
     if_dates: bool = False
     """Whether to type it, as a spare column, only if it holds dates."""
+    wants_levels: bool = False
+    """Whether it has settings that only a category takes."""
+    is_target: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ class FirstCells:
     cells: pa.Array
     decimals: tuple[Decimal, ...]
     markers: Markers
+    wants_levels: bool = False
+    """If so, cells that could pass for labels, as `09:00` can, are left to the category."""
+    is_target: bool = False
     findings: dict[str, Any] = field(default_factory=dict)
     """What one type has worked out, for the next to reuse."""
 

@@ -175,8 +175,9 @@ class _Collector:
             cells = batch.arrays[at][:rows]
             alike.setdefault((batch.decimals, cells.type), []).append(cells)
             rows -= len(cells)
+        hints = self._request.markers, self._request.wants_levels, self._request.is_target
         types = {
-            recognised(FirstCells(pa.concat_arrays(cells), decimals, self._request.markers))
+            recognised(FirstCells(pa.concat_arrays(cells), decimals, *hints))
             for (decimals, _), cells in alike.items()
         } - {None}
         return CATEGORY if len(types) > 1 else next(iter(types), None)

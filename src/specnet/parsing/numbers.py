@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from typing import Literal
@@ -109,8 +109,13 @@ def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | Non
     with suppress(pa.ArrowInvalid):
         _cast(_without_gaps(plain[:64]))
         return _cast(_without_gaps(plain)), None
+    return parse_each(cells, lambda text: parse_number(text, decimal))
+
+
+def parse_each(cells: pa.Array, parse: Callable[[str], float | None]) -> tuple[Floats, Mask | None]:
+    """Parses each different text once. Gives the values, and which cells, if any, gave None."""
     texts, positions = distinct(cells)
-    parsed = [parse_number(text, decimal) for text in texts]
+    parsed = list(map(parse, texts))
     strays = np.array([value is None for value in parsed])[positions]
     return np.array(parsed, dtype=float)[positions], strays if strays.any() else None
 

@@ -52,6 +52,8 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
             typed=is_typed,
             verbatim=entry.role == "id" or (is_spare and names_an_id(name)),
             if_dates=is_spare,
+            wants_levels=_wants_levels(entry),
+            is_target=entry.role == "target",
         )
 
     table = type_table(cells, request_for)
@@ -94,6 +96,11 @@ def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iter
 
 def _is_used(entry: Entry) -> bool:
     return entry.role in ("feature", "target", "weight") or entry.settings.keep is not None
+
+
+def _wants_levels(entry: Entry) -> bool:
+    choices = entry.settings.encoding, entry.settings.missing
+    return any(one and types_with(one.type) == [CATEGORY.name] for one in choices)
 
 
 def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> ColumnType | None:
