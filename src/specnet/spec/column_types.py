@@ -27,6 +27,7 @@ class TypeOptions:
 
 COLUMN_TYPES = {
     "date": TypeOptions(("calendar",), _FILLS, ("format",)),
+    "time": TypeOptions(("calendar",), _FILLS),
     "number": TypeOptions(_SCALINGS, _FILLS, ("unit",), "regression"),
     "category": TypeOptions(
         _LEVEL_ENCODINGS, ("level", "mode", "drop", "error"), (), "classification"
