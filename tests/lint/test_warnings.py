@@ -99,7 +99,7 @@ SUSPECT = {
         price_spec(model=stack("batch_normalization", dense(1)), train={"batch_size": 1}),
         H,
     ),
-    "case": ("W016", price_spec(), H.assign(town=["bath", *H.town[1:]])),
+    "case": ("W016", price_spec(), H.assign(town=["bath"] * 20 + [*H.town[20:]])),
 }
 
 

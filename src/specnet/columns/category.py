@@ -28,7 +28,7 @@ from specnet.columns.protocol import (
 )
 from specnet.columns.table import Column
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import listed, quoted
+from specnet.diagnostics.wording import joined, listed, quoted
 from specnet.encoding import categories
 from specnet.encoding.inputs import Encoded, FeatureInput, slots_of
 from specnet.io.cells import Batch, Place
@@ -37,6 +37,7 @@ from specnet.parsing.levels import (
     as_text,
     in_order,
     level_of,
+    loosely,
     text_of,
 )
 from specnet.parsing.numbers import Decimal
@@ -47,6 +48,7 @@ from specnet.spec.columns import ColumnChoice
 
 _MOST_ONE_HOT_LEVELS = 12
 _EXAMPLES = 20
+_USUAL_FOR_A_SLIP = 20
 
 
 class CategoryBuilder(Builder):
@@ -61,9 +63,17 @@ class CategoryBuilder(Builder):
 
     def finish(self, column: Column, place: Place) -> Column:
         unsorted = replace(column, levels=tuple(self._levels.codes))
-        levels = tuple(in_order(unsorted.levels))
-        column.values[:] = unsorted.recoded(LevelCodes(levels).code)
-        return replace(column, levels=levels)
+        slips = _slips(unsorted)
+        levels = tuple(in_order(level for level in unsorted.levels if level not in slips))
+        codes = LevelCodes(levels)
+        column.values[:] = unsorted.recoded(lambda level: codes.code(slips.get(level, level)))
+        if not slips:
+            return replace(column, levels=levels)
+        read = joined(
+            (f"{quoted(rare)} as {quoted(usual)}" for rare, usual in slips.items()), most=3
+        )
+        notice = f"in {quoted(self.name)}, a rare spelling is read as the usual one: {read}"
+        return replace(column, levels=levels, notice=notice)
 
 
 class CategoryReader(Reader):
@@ -140,6 +150,25 @@ def as_category(column: Column) -> Column:
     different = np.unique(column.observed())
     codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
     return replace(column, type=CATEGORY, values=codes, levels=tuple(map(text_of, different)))
+
+
+def _slips(column: Column) -> dict[str, str]:
+    """The usual spelling of each rare level that differs from it only in case or a last stop."""
+    counts = column.level_counts()
+    if counts.max(initial=0) < _USUAL_FOR_A_SLIP:
+        return {}
+    alike: dict[str, list[int]] = {}
+    for code, level in enumerate(column.levels):
+        # In a code of one or two letters, such as `mW`, case is likely to be meant.
+        key = loosely(level)
+        if key == "no" or (len(key) > 2 and key != key.upper()):
+            alike.setdefault(key, []).append(code)
+    slips: dict[str, str] = {}
+    for codes in (codes for codes in alike.values() if codes[1:]):
+        *rare, usual = sorted(codes, key=counts.__getitem__)
+        if counts[rare[-1]] * _USUAL_FOR_A_SLIP <= counts[usual]:
+            slips |= {column.levels[code]: column.levels[usual] for code in rare}
+    return slips
 
 
 def _counted_levels(fitting: Fitting) -> categories.Levels:

@@ -16,6 +16,7 @@ from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.io.cells import Place
 from specnet.parsing import dates, numbers
 from specnet.parsing.levels import (
+    as_text,
     level_of,
     text_of,
 )
@@ -104,6 +105,14 @@ def strays_in(cells: pa.Array, at_fault: Mask, place: Place, most: int) -> list[
     return [Stray(place, row, text_of(cells[row].as_py()).strip()) for row in rows]
 
 
+def first_of_each(cells: pa.Array, at_fault: Mask) -> Mask:
+    """The first few cells at fault, and the first of each different one."""
+    rows, first = np.flatnonzero(at_fault), np.zeros(len(cells), dtype=bool)
+    positions = numbers.distinct(as_text(cells.take(rows)))[1]
+    first[rows[np.unique(positions, return_index=True)[1]]] = first[rows[:SHOWN_STRAYS]] = True
+    return first
+
+
 def stray_problem(
     name: str, kind: str, strays: Sequence[Stray], count: int, help: str
 ) -> Diagnostic:
@@ -121,7 +130,7 @@ def with_strays(
         return column
     different = tuple(dict.fromkeys(stray.text for stray in strays))
     problem = stray_problem(column.name, holds, strays, count, help)
-    return replace(column, problem=problem, strays=different)
+    return replace(column, problem=column.problem or problem, strays=different)
 
 
 def _values_among(parsed: Iterable[float | None]) -> set[float]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,13 @@ from specnet.records.arrays import Floats, Rows
 
 if TYPE_CHECKING:
     from specnet.columns.protocol import ColumnType
+
+
+class Remedy(NamedTuple):
+    """The settings with which `init` gets past a column's problem, and what they do."""
+
+    settings: dict[str, Any]
+    says: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,9 @@ class Column:
     """A second format that fits all the dates."""
     problem: Diagnostic | None = None
     """Why the column cannot be used as it is. The cells at fault are gaps."""
+    remedy: Remedy | None = None
+    notice: str | None = None
+    """What was done to the cells that a user would not expect."""
     strays: tuple[str, ...] = ()
     """Some of the different cells that do not fit the type."""
 

@@ -13,6 +13,7 @@ from specnet.columns.cells import (
     KEPT_STRAYS,
     Markers,
     Stray,
+    first_of_each,
     strays_in,
     with_strays,
 )
@@ -95,7 +96,7 @@ def type_table(cells: Cells, request_for: Callable[[str], Request] = lambda _: R
         },
         place=places,
         detected=cells.detected,
-        notices=cells.notices,
+        notices=[*cells.notices, *(column.notice for column in columns if column.notice)],
         replaced_header=cells.replaced_header,
         spare=[collectors.pop(at).finish(places) for at in spare],
     )
@@ -192,7 +193,7 @@ class _Collector:
             parsed = self._builder.parse(cells, batch)
         if parsed.strays is not None:
             room = KEPT_STRAYS - len(self._strays)
-            self._strays += strays_in(cells, parsed.strays, batch.place, room)
+            self._strays += strays_in(cells, first_of_each(cells, parsed.strays), batch.place, room)
             self._stray_count += int(parsed.strays.sum())
         start, self._count = self._count, self._count + len(cells)
         if self._count > len(self._values):
