@@ -16,7 +16,7 @@ from specnet.compiler.prepare.retyping import odd_labels, retyped
 from specnet.compiler.prepare.rows import select_rows
 from specnet.compiler.prepare.splitting import TableSplit
 from specnet.diagnostics import Problems, SpecnetError, errors
-from specnet.diagnostics.wording import listed, quoted
+from specnet.diagnostics.wording import counted, listed, quoted
 from specnet.records.arrays import Fold, Parts, Rows
 from specnet.spec.columns import Role
 from specnet.spec.data import Split
@@ -140,6 +140,13 @@ def require_variety(target: Column, rows: Rows, entry: Entry, where: str) -> Non
     values = target.values[rows]
     if not np.ptp(values):
         only = target.levels[int(values[0])] if target.type.has_levels else f"{values[0]:g}"
+        if not where and (blanks := int(np.isnan(target.values).sum())):
+            raise errors.NOTHING_TO_LEARN.error(
+                f"the target {quoted(target.name)} has only one value, {quoted(only)}, and is "
+                f"blank in {counted(blanks, 'row')}, which count as unknown and are left out",
+                'if a blank means "no", as under a tick box, fill the blanks with a label',
+                entry.key(),
+            )
         raise errors.NOTHING_TO_LEARN.error(
             f"the target {quoted(target.name)} has only one value{where}, {quoted(only)}",
             "a model needs rows with different outcomes; check the table and the split",
