@@ -16,6 +16,7 @@ _CATEGORY_KEYS = {"name", "type", "count", "missing", "distinct", "levels"}
 _NUMBER_KEYS = {
     "name",
     "type",
+    "unit",
     "count",
     "missing",
     "mean",
@@ -47,7 +48,7 @@ def show_inspection(found: "Inspection") -> None:
     )
     show_table(
         ["column", "type", "gaps", "min, quartiles and max; or levels"],
-        ([column.name, column.type, column.missing, _spread(column)] for column in found.columns),
+        ([column.name, _kind(column), column.missing, _spread(column)] for column in found.columns),
     )
 
 
@@ -79,6 +80,10 @@ def show_plan(plan: dict[str, Any]) -> None:
 def _first_cells(row: Iterable[Any]) -> list[str]:
     cells = [shortened("" if cell is None else str(cell), 20) for cell in row]
     return [*cells[:_SHOWN_COLUMNS], "…"] if len(cells) > _SHOWN_COLUMNS else cells
+
+
+def _kind(column: "ColumnSummary") -> str:
+    return f"{column.type} ({column.unit})" if column.unit else column.type
 
 
 def _spread(column: "ColumnSummary") -> str:

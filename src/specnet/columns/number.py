@@ -1,8 +1,9 @@
-"""Numbers: plain, or dressed with separators, currency and percent signs."""
+"""Numbers: plain, or dressed with separators, signs and units."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from specnet.columns.cells import (
     Markers,
     RowError,
+    Stray,
     cell_text,
     is_numeric,
     is_temporal,
@@ -23,40 +25,116 @@ from specnet.columns.protocol import (
     FirstCells,
     Parsed,
     Reader,
+    Request,
 )
-from specnet.columns.table import Column
+from specnet.columns.table import Column, Remedy
+from specnet.columns.unit_evidence import UnitTally, parser_for
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import quoted
 from specnet.encoding.automatic import (
     ValueIndex,
 )
-from specnet.io.cells import Batch
-from specnet.parsing import dates, numbers
+from specnet.io.cells import Batch, Place
+from specnet.parsing import dates, numbers, units
+from specnet.parsing.durations import parse_duration
 from specnet.parsing.levels import (
     as_text,
     text_of,
 )
-from specnet.records.arrays import Floats
-from specnet.records.plan import Feature
+from specnet.parsing.numbers import Decimal, NumberParser
+from specnet.parsing.units import UnitParser
+from specnet.records.arrays import Floats, Mask
+from specnet.records.plan import ColumnPlan, Feature
 from specnet.spec import limits
 from specnet.spec.columns import ColumnChoice
 
 # Leading zeros, or more digits than a float holds exactly.
 _CODE = r"^\s*(0[0-9]+|[0-9]{16,})\s*$"
 _EXACT_INTEGERS = 1e15
-_FEW_LEVELS = 10
+_FEW_LEVELS, _FEWEST_AMOUNTS = 10, 5
 _MOST_EMBEDDED_VALUES, _ROWS_FOR_A_VALUE = 400, 100
 
 
 class NumberBuilder(Builder):
+    """Units are looked for only once a cell is no plain number, so clean columns pay nothing."""
+
     holds = "numbers"
+    help = (
+        "mend the cells, list gap markers in `missing_values`, give their `unit`, "
+        'or set type = "category"'
+    )
+
+    def __init__(self, name: str, request: Request, first: Sequence[Batch], at: int) -> None:
+        super().__init__(name, request, first, at)
+        self._first = [batch.arrays[at] for batch in first]
+        self._parser = _parser(request.unit, request.markers)
+        self._tally, self._is_dressed, self._has_units = UnitTally(), False, False
+        self._may_be_codes = request.type is None
+        self._code: Stray | None = None
 
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
-        return _parsed(self.name, cells, batch, self.request.markers)
+        if self.request.unit is not None:
+            return _parsed(self.name, cells, batch, self.request.markers, self._parser)
+        self._is_dressed = False
+        parsed = _parsed(self.name, cells, batch, self.request.markers, self._parse_dressed)
+        if self._is_dressed:
+            are_durations = bool(self._has_units and self._units and self._units.is_duration)
+            self._tally.add(as_text(cells), parsed.values, batch.place, are_durations=are_durations)
+        else:
+            self._tally.add_bare(cells, parsed.values, batch.place)
+        if self._may_be_codes and not is_numeric(cells):
+            self._look_for_codes(as_text(cells), parsed.values, batch.place)
+        return parsed
+
+    def finish(self, column: Column, place: Place) -> Column:
+        if self.request.unit is not None:
+            return replace(column, unit=self.request.unit)
+        if code := self._code:
+            problem = errors.AMBIGUOUS(
+                f"{quoted(self.name)} starts with numbers, but has the code {quoted(code.text)} "
+                f"on {code.place(code.row)}",
+                'give it type = "category" to keep every digit, or type = "number"',
+                ("columns", self.name),
+            )
+            remedy = Remedy({"type": "category"}, "it is read as a category, with every digit")
+            return replace(column, problem=problem, remedy=remedy)
+        # A blank unit records that cells such as `1.2k` were read.
+        return self._tally.settle(replace(column, unit="" if self._has_units else None))
+
+    @cached_property
+    def _units(self) -> UnitParser | None:
+        text = pa.concat_arrays([as_text(cells) for cells in self._first])
+        return parser_for(self.request.markers.blank(text))
+
+    def _parse_dressed(self, text: str, decimal: Decimal) -> float | None:
+        self._is_dressed = True
+        if (value := numbers.parse_number(text, decimal)) is not None or self._units is None:
+            return value
+        self._has_units = True
+        return self._units(text, decimal)
+
+    def _look_for_codes(self, text: pa.Array, values: Floats, place: Place) -> None:
+        """The first rows had none, or the column would be a category. Nor has one of fractions."""
+        if (np.modf(values[:64])[0] > 0).any():
+            self._may_be_codes = False
+            return
+        is_padded = pc.starts_with(text, "0").fill_null(False).to_numpy(zero_copy_only=False)
+        rows = np.flatnonzero((is_padded & (values >= 1)) | (values >= _EXACT_INTEGERS))
+        if not rows.size:
+            return
+        if (at := pc.index(pc.match_substring_regex(text.take(rows), _CODE), True).as_py()) >= 0:
+            row = int(rows[at])
+            self._code, self._may_be_codes = Stray(place, row, text[row].as_py()), False
 
 
 class NumberReader(Reader):
     holds = "numbers"
+
+    def __init__(self, column: ColumnPlan, decimal: Decimal | None = None) -> None:
+        super().__init__(column, decimal)
+        self._parser = _parser(column.unit, self.markers)
+        if column.unit:
+            self.holds = f"numbers in {quoted(column.unit)}"
 
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
         if self.decimal == "," and batch.is_ambiguous and not is_numeric(cells):
@@ -64,7 +142,7 @@ class NumberReader(Reader):
             has_points = pc.any(pc.match_substring(as_text(cells), ".")).as_py()
             batch = replace(batch, decimals=(",", "."), is_ambiguous=bool(has_points))
         try:
-            return _parsed(self.name, cells, batch, self.markers)
+            return _parsed(self.name, cells, batch, self.markers, self._parser)
         except RowError as error:
             help = (
                 f"write it with {quoted(self.decimal)} as the decimal mark, as in training, and no "
@@ -79,7 +157,7 @@ class NumberReader(Reader):
             is_marked = cell.strip() in self.markers.texts
             if self.decimal == "," and "." in cell and not is_marked:
                 return None
-            value = math.nan if is_marked else numbers.parse_number(cell, self.decimal)
+            value = math.nan if is_marked else self._parser(cell, self.decimal)
         elif type(cell) not in (float, int):
             value = numbers.parse_number(cell_text(cell))
             if isinstance(cell, np.float32) and float(cell) in self.markers.singles:
@@ -95,10 +173,10 @@ class Number(Ordered):
     how_to_write = "write a number"
 
     def recognises(self, first: FirstCells) -> bool:
-        return numbers_in(first) is not None
+        return numbers_in(first) is not None or _have_units(first)
 
     def value_of(self, column: Column, written: Any) -> float | None:
-        return numbers.parse_number(text_of(written))
+        return _parser(column.unit, Markers())(text_of(written), ".")
 
     def shown(self, value: float, levels: Sequence[str]) -> int | float:
         return int(value) if value.is_integer() and abs(value) < _EXACT_INTEGERS else value
@@ -109,7 +187,10 @@ class Number(Ordered):
 
     def json_schema(self, feature: Feature) -> dict[str, Any]:
         description = f"From {feature.low:g} to {feature.high:g} in training."
-        return {"type": ["number", "null"], "description": description}
+        if feature.unit:
+            description += f" Text may have the unit {quoted(feature.unit)}."
+        text = [] if feature.unit is None else ["string"]
+        return {"type": ["number", *text, "null"], "description": description}
 
     def example(self, feature: Feature) -> float:
         return float(f"{feature.typical:.10g}")
@@ -144,14 +225,36 @@ def _as_numbers(first: FirstCells) -> Floats | None:
         return None
     if any(probe[0] == "0" for probe in probes) and all(map(dates.looks_like_date, probes)):
         return None  # Such as 01.2024.
-    values, strays = numbers.parse_numbers(text, first.decimals[0])
-    if strays is not None:
-        others = (numbers.parse_numbers(text, mark) for mark in first.decimals[1:])
-        readings = [(values, strays), *others]
-        values, strays = min(readings, key=lambda read: 0 if read[1] is None else read[1].sum())
+    values, strays = _best_reading(first, numbers.parse_number)
     if strays is not None and not _are_few(text.filter(strays), values[~np.isnan(values)]):
         return None
     return None if pc.any(pc.match_substring_regex(text, _CODE)).as_py() else values
+
+
+def _have_units(first: FirstCells) -> bool:
+    """Whether the cells are amounts. A few that recur, such as `36 months`, are labels."""
+    cells = first.cells
+    if first.wants_levels or is_numeric(cells) or pa.types.is_dictionary(cells.type):
+        return False
+    probes = first.probes
+    read = sum(bool(units.in_either_mark(one) or parse_duration(one)) for one in probes)
+    if read < _FEWEST_AMOUNTS or read * 2 < len(probes) or not (parser := parser_for(first.text)):
+        return False
+    values, strays = _best_reading(first, parser)
+    good = values[~np.isnan(values)]
+    different = len(np.unique(good))
+    are_varied = different > _FEW_LEVELS or different * 2 > len(good)
+    return are_varied and (strays is None or _are_few(first.text.filter(strays), good))
+
+
+def _best_reading(first: FirstCells, parser: NumberParser) -> tuple[Floats, Mask | None]:
+    """With the decimal mark that leaves the fewest cells unread."""
+    readings = []
+    for mark in first.decimals:
+        readings.append(numbers.parse_numbers(first.text, mark, parser))
+        if readings[-1][1] is None:
+            break
+    return min(readings, key=lambda read: 0 if read[1] is None else read[1].sum())
 
 
 def _are_few(strays: pa.Array, good: Floats) -> bool:
@@ -165,16 +268,22 @@ def _are_few(strays: pa.Array, good: Floats) -> bool:
     return len(strays) * 9 <= len(good) or words <= most_words
 
 
-def _parsed(name: str, cells: pa.Array, batch: Batch, markers: Markers) -> Parsed:
+def _parser(unit: str | None, markers: Markers) -> NumberParser:
+    return numbers.parse_number if unit is None else UnitParser(unit, markers.texts)
+
+
+def _parsed(
+    name: str, cells: pa.Array, batch: Batch, markers: Markers, parser: NumberParser
+) -> Parsed:
     """The values, and which cells, if any, are not usable numbers."""
     strays = None
     if is_numeric(cells):
         values = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     else:
         text = markers.blank(as_text(cells))
-        values, strays = numbers.parse_numbers(text, batch.decimals[0])
+        values, strays = numbers.parse_numbers(text, batch.decimals[0], parser)
         if len(batch.decimals) > 1 and (strays is not None or batch.is_ambiguous):
-            other, other_strays = numbers.parse_numbers(text, batch.decimals[1])
+            other, other_strays = numbers.parse_numbers(text, batch.decimals[1], parser)
             if other_strays is None and strays is not None:
                 values, strays = other, None
             elif other_strays is None:

@@ -20,6 +20,7 @@ def summarise(column: Column, most_levels: int | None = None) -> ColumnSummary:
         type=column.type.name,
         count=len(column.values) - missing,
         missing=missing,
+        unit=column.unit or None,
         gaps=_gap_shares(column.values) if missing else [],
         **column.type.statistics(column, most_levels),
     )

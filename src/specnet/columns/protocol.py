@@ -31,6 +31,7 @@ class Request:
     type: "ColumnType | None" = None
     markers: Markers = field(default_factory=Markers)
     format: str | None = None
+    unit: str | None = None
     typed: bool = True
     verbatim: bool = False
     if_dates: bool = False

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from specnet.records.arrays import Floats, Mask, Rows
 
 Decimal = Literal[".", ","]
+NumberParser = Callable[[str, Decimal], float | None]
 
 GAP_MARKERS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "none", "nil", "<na>", "\\n", "?"}
@@ -26,6 +27,7 @@ _DRESSED = re.compile(
     rf"(?P<before>[-+(\s]*(?:{_CURRENCY}[-+(\s]*)?)(?P<digits>[0-9.,][0-9.,'’\s]*?(?:[eE][-+]?[0-9]+)?)"
     rf"(?P<after>[)\s]*(?:(?:%|{_CURRENCY})[)\s]*)?-?)"
 )
+_SIGN = re.compile(f"%|{_CURRENCY}")
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
@@ -78,6 +80,11 @@ def parse_number(text: str, decimal: Decimal = ".") -> float | None:
     return -value if negatives else value
 
 
+def sign_of(text: str) -> str:
+    """A number's currency or percent sign, or a blank."""
+    return sign[0] if (sign := _SIGN.search(narrowed(text))) else ""
+
+
 def is_number(text: str) -> bool:
     marks: tuple[Decimal, ...] = (".", ",")
     return not is_gap(text) and any(parse_number(text, mark) is not None for mark in marks)
@@ -97,8 +104,13 @@ def at_other_widths(value: float) -> set[float]:
     return {single, float(str(np.float32(single)))}
 
 
-def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | None]:
-    """`parse_number` for an array of text: the values, and which cells, if any, are no number."""
+def parse_numbers(
+    cells: pa.Array, decimal: Decimal, parse: NumberParser = parse_number
+) -> tuple[Floats, Mask | None]:
+    """The values of an array of text, and which cells, if any, are no number.
+
+    `parse` is called only if some cells are neither plain numbers nor gaps.
+    """
     plain = cells
     if decimal == ",":
         plain = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
@@ -109,7 +121,7 @@ def parse_numbers(cells: pa.Array, decimal: Decimal) -> tuple[Floats, Mask | Non
     with suppress(pa.ArrowInvalid):
         _cast(_without_gaps(plain[:64]))
         return _cast(_without_gaps(plain)), None
-    return parse_each(cells, lambda text: parse_number(text, decimal))
+    return parse_each(cells, lambda text: parse(text, decimal))
 
 
 def parse_each(cells: pa.Array, parse: Callable[[str], float | None]) -> tuple[Floats, Mask | None]:

@@ -49,6 +49,7 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
             type=_declared_type(spec, entry, is_split_column=name == by),
             markers=Markers(gap_markers(spec, entry)),
             format=format if format is None or dates.is_valid_format(format) else dates.ISO,
+            unit=entry.settings.unit,
             typed=is_typed,
             verbatim=entry.role == "id" or (is_spare and names_an_id(name)),
             if_dates=is_spare,

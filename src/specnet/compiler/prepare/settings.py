@@ -51,7 +51,10 @@ def unsuited_settings(entry: Entry, kind: str | None) -> Iterator[Diagnostic]:
             "role", f"a weight is a number, but {name} is a {kind}", "choose another column"
         )
     if entry.role == "target" and options and not options.learning:
-        yield refuse("role", f"{name} is a {kind}, which cannot be a target", "predict a duration")
+        help = (
+            'predict a duration; for cells such as 12:30, set unit = "seconds" or type = "category"'
+        )
+        yield refuse("role", f"{name} is a {kind}, which cannot be a target", help)
     elif (
         entry.role == "target"
         and settings.missing
