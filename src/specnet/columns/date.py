@@ -13,8 +13,10 @@ import pyarrow as pa
 
 from specnet.columns.cells import (
     KEPT_STRAYS,
+    SHOWN_STRAYS,
     Markers,
     Stray,
+    is_numeric,
     is_temporal,
     markers_of,
     with_strays,
@@ -29,7 +31,7 @@ from specnet.columns.protocol import (
     Reader,
     Request,
 )
-from specnet.columns.table import Column
+from specnet.columns.table import Column, Remedy
 from specnet.encoding.automatic import (
     Cycles,
     DayIndex,
@@ -37,11 +39,17 @@ from specnet.encoding.automatic import (
 from specnet.encoding.numbers import DAY
 from specnet.io.cells import Batch, Place
 from specnet.parsing import dates, numbers
-from specnet.parsing.ambiguous_dates import ambiguity
+from specnet.parsing.ambiguous_dates import (
+    ambiguity,
+    century_doubt,
+    in_the_past,
+    reaches_the_future,
+)
 from specnet.parsing.levels import (
     as_text,
     text_of,
 )
+from specnet.parsing.names import names_a_birth
 from specnet.parsing.numbers import Decimal
 from specnet.records.arrays import Floats, Mask
 from specnet.records.plan import ColumnPlan, Feature
@@ -51,7 +59,7 @@ _ROWS_FOR_A_DAY = 4
 
 
 class DateBuilder(Builder):
-    """ISO dates are parsed as they come. Other texts wait until all have shown their format."""
+    """ISO dates and counts are parsed as they come. Other texts must first show their format."""
 
     holds = "dates"
 
@@ -60,28 +68,43 @@ class DateBuilder(Builder):
         may_be_iso = request.format in (None, dates.ISO)
         moments = [_as_moments(batch.arrays[at]) for batch in first if may_be_iso]
         has_values = any(cells.null_count < len(cells) for cells in moments)
-        self._is_iso = has_values and all(map(is_temporal, moments))
+        is_iso = has_values and all(map(is_temporal, moments))
+        self._known = dates.ISO if is_iso else None
+        if request.format in dates.COUNTS:
+            self._known, self.holds = request.format, f"dates written as {request.format}"
         self._texts = LevelCollector(request.markers)
 
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
-        if self._is_iso:
-            return Parsed(*_seconds(cells, dates.ISO, self.request.markers))
+        if self._known:
+            return Parsed(*_seconds(cells, self._known, self.request.markers))
         return Parsed(self._texts(cells, batch.decimals[0]))
 
     def finish(self, column: Column, place: Place) -> Column:
-        if self._is_iso:
-            return column
+        if self._known:
+            return column if self._known == dates.ISO else replace(column, format=self._known)
         texts, given = list(self._texts.codes), self.request.format
         formats = [given] if given else dates.best_formats(texts, compact=True) or [dates.ISO]
         seconds, failed = dates.parse_dates(texts, formats[0])
+        doubt = None
+        if names_a_birth(self.name) and reaches_the_future(seconds, formats[0]):
+            formats = list(map(in_the_past, formats))
+        elif doubt := century_doubt(self.name, texts, seconds, formats[0], is_written=bool(given)):
+            # Until the spec settles it: only dates that run up to today are likely to go beyond.
+            is_past = np.nanmin(seconds) < dates.seconds_of(datetime.date(2000, 1, 1))
+            formats = list(map(in_the_past, formats)) if is_past else formats
+        if dates.UP_TO in formats[0]:
+            seconds, failed = dates.parse_dates(texts, formats[0])
         codes = column.codes()
         column.values[:] = np.append(seconds, np.nan)[codes]
-        column = replace(column, format=formats[0])
+        column = replace(column, format=formats[0], other_format=next(iter(formats[1:]), None))
+        if doubt:
+            says = f"a guess: they are read as {formats[0]}"
+            column = replace(column, problem=doubt, remedy=Remedy({"format": formats[0]}, says))
         if not failed:
-            problem = ambiguity(self.name, texts, seconds, formats)
-            return replace(column, problem=problem, other_format=next(iter(formats[1:]), None))
+            return replace(column, problem=doubt or ambiguity(self.name, texts, seconds, formats))
         rows = np.flatnonzero(np.isin(codes, failed))
-        strays = [Stray(place, row, texts[codes[row]]) for row in rows[:KEPT_STRAYS].tolist()]
+        firsts = np.union1d(rows[:SHOWN_STRAYS], rows[np.unique(codes[rows], return_index=True)[1]])
+        strays = [Stray(place, row, texts[codes[row]]) for row in firsts[:KEPT_STRAYS].tolist()]
         help = "mend the cells, list gap markers in `missing_values`, or give the dates' `format`"
         return with_strays(column, f"dates written as {formats[0]}", strays, len(rows), help)
 
@@ -94,6 +117,8 @@ class DateReader(Reader):
         self._format = column.format or dates.ISO
         self._gaps = self.markers.moments(self._format)
         self.holds = f"dates written as {self._format}"
+        if self._format in dates.COUNTS:
+            self.help = "write it as in training, or like 2024-01-31, or leave it blank"
 
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
         seconds, strays = _seconds(cells, self._format, self.markers)
@@ -142,6 +167,9 @@ class Date(Ordered):
         return markers_of(feature).moments(feature.format or dates.ISO)
 
     def json_schema(self, feature: Feature) -> dict[str, Any]:
+        if feature.format in dates.COUNTS:
+            description = f"ISO 8601, or a number in the format {feature.format}."
+            return {"type": ["string", "number", "null"], "description": description}
         description = "ISO 8601; a time may follow."
         return {"type": ["string", "null"], "format": "date", "description": description}
 
@@ -179,6 +207,19 @@ def _as_moments(cells: pa.Array) -> pa.Array:
     return cells
 
 
+def _counted(cells: pa.Array, format: str) -> Floats | None:
+    """The seconds, if the format is a count and every cell is a plain one within the calendar."""
+    if format not in dates.COUNTS:
+        return None
+    try:
+        plain = cells.cast(pa.float64(), safe=not is_numeric(cells))
+    except pa.ArrowException:
+        return None
+    counts = plain.to_numpy(zero_copy_only=False)
+    seconds = dates.from_counts(counts, format)
+    return seconds if (np.isnan(seconds) == np.isnan(counts)).all() else None
+
+
 def _seconds(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats, Mask | None]:
     """The seconds since 1970, and which cells, if any, are not dates."""
     if format == dates.ISO and not markers.texts:
@@ -188,6 +229,8 @@ def _seconds(cells: pa.Array, format: str, markers: Markers) -> tuple[Floats, Ma
         micros = cells.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
         seconds = micros.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False) / 1e6
         strays = None
+    elif (counted := _counted(cells, format)) is not None:
+        seconds, strays = counted, None
     else:
         texts, positions = numbers.distinct(markers.blank(as_text(cells)))
         parsed, failed = dates.parse_dates(texts, format)

@@ -19,18 +19,13 @@ from specnet.encoding.numbers import DAY, Chains
 from specnet.encoding.primitives import step
 from specnet.io.cells import Batch
 from specnet.parsing import numbers
+from specnet.parsing.clock import parse_time
 from specnet.parsing.levels import as_text, text_of
 from specnet.parsing.numbers import Decimal
 from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import ColumnPlan, Feature
 from specnet.spec.columns import Calendar, ColumnChoice
 
-_CLOCK = re.compile(
-    r"(?P<half>오전|오후|午前|午後|上午|下午)? ?(?P<hour>[0-9]{1,2})"
-    r"(?:[:.](?P<minute>[0-5][0-9])(?:[:.](?P<second>[0-5][0-9](?:\.[0-9]+)?))?)?"
-    r"(?: ?(?P<latin>[AP])\.?M\.?)?",
-    re.IGNORECASE,
-)
 _DURATION = re.compile(r"(?:2[4-9]|[3-9][0-9]|[0-9]{3,}):[0-9]{2}")
 _TIMED = re.compile(r"[0-9]+:[0-9]{2}:[0-9.]+")
 _FEW_SLOTS = 24
@@ -123,23 +118,6 @@ class Time(Ordered):
 
 
 TYPE = Time()
-
-
-def parse_time(text: str) -> float | None:
-    """The seconds since midnight, NaN for a gap, or None if the text is no time of day."""
-    if numbers.is_gap(text):
-        return math.nan
-    clock = _CLOCK.fullmatch(" ".join(numbers.narrowed(text).split()))
-    if not clock:
-        return None
-    half = clock["half"] or clock["latin"]
-    if not (half or ":" in clock[0] or clock["second"]):
-        return None  # 18 and 18.30 are numbers.
-    hour = int(clock["hour"])
-    if half and hour < 24:
-        hour = hour % 12 + 12 * (half in ("P", "p", "오후", "午後", "下午"))
-    seconds = hour * 3600 + int(clock["minute"] or 0) * 60 + float(clock["second"] or 0)
-    return seconds % DAY if seconds <= DAY else None
 
 
 def _gaps(markers: Markers) -> list[float]:

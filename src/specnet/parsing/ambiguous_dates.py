@@ -14,6 +14,34 @@ _FEWEST_SWAPPED = 5
 _CENTURY = [dates.seconds_of(datetime.date(year, 1, 1)) for year in (1976, 2060)]
 """Two-digit years are read as 1969 to 2068. Dates near both ends have been cut in two."""
 
+_FAR_YEARS = 20
+
+
+def in_the_past(format: str) -> str:
+    return f"{format}{dates.UP_TO}{datetime.date.today().year}"
+
+
+def reaches_the_future(seconds: Floats, format: str, years: int = 1) -> bool:
+    """Whether two-digit years, whose century is open, were read as so many years ahead."""
+    start = dates.seconds_of(datetime.date(datetime.date.today().year + years, 1, 1))
+    return "%y" in format and dates.UP_TO not in format and bool((seconds >= start).any())
+
+
+def century_doubt(
+    name: str, texts: Sequence[str], seconds: Floats, format: str, *, is_written: bool
+) -> Diagnostic | None:
+    is_cut = (seconds < _CENTURY[0]).any() and (seconds > _CENTURY[1]).any()
+    if not reaches_the_future(seconds, format, 0 if is_cut else _FAR_YEARS):
+        return None
+    if is_written and not is_cut:
+        return None
+    return errors.AMBIGUOUS(
+        f"the years in {quoted(name)}, as in {quoted(texts[int(np.nanargmax(seconds))])}, "
+        "have two digits and could belong to either century",
+        f'give the last year that they can mean, as in format = "{in_the_past(format)}"',
+        ("columns", name),
+    )
+
 
 def ambiguity(
     name: str, texts: Sequence[str], seconds: Floats, formats: Sequence[str]
@@ -27,14 +55,6 @@ def ambiguity(
             f"the dates in {quoted(name)}, such as {quoted(next(telling, texts[0]))}, are "
             f"ambiguous: all {counted(len(texts), 'value')} fit both {orders}",
             f'give this column format = "{formats[0]}" or format = "{formats[1]}"',
-            at,
-        )
-    if "%y" in formats[0] and (seconds < _CENTURY[0]).any() and (seconds > _CENTURY[1]).any():
-        latest = texts[int(np.nanargmax(seconds))]
-        return errors.AMBIGUOUS(
-            f"the years in {quoted(name)}, as in {quoted(latest)}, "
-            "have two digits and could belong to either century",
-            "save them with four digits",
             at,
         )
     if _order(formats[0]) != "year-first" and _are_half_converted(texts, seconds):

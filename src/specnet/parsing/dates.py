@@ -7,11 +7,22 @@ from functools import lru_cache
 
 import numpy as np
 
-from specnet.parsing.numbers import is_gap
+from specnet.parsing.clock import without_time
+from specnet.parsing.numbers import is_gap, parse_number
 from specnet.records.arrays import Floats
 
 ISO = "%Y-%m-%d"
 COMPACT = "%Y%m%d"
+COUNTS = {
+    "epoch_seconds": (1.0, 0),
+    "epoch_milliseconds": (1e3, 0),
+    "epoch_microseconds": (1e6, 0),
+    "spreadsheet": (1 / 86_400, 25_569),
+}
+"""The formats that are numbers: how many make a second, and which stands for the start of 1970."""
+
+UP_TO = " up to "
+"""After a format with `%y`, it leads the last of the hundred years that are meant."""
 
 _DAY_FIRST = [f"%d{mark}%m{mark}{year}" for year in ("%Y", "%y") for mark in "/-."]
 _NAMED_MONTH = [
@@ -20,25 +31,24 @@ _NAMED_MONTH = [
     for shape in (
         *("%d M %Y", "%d-M-%Y", "%d-M-%y", "%d M %y", "%d/M/%Y", "%dM%Y", "%d M, %Y", "%d. M %Y"),
         *("M %d, %Y", "M %d %Y", "%a, %d M %Y", "%A, M %d, %Y", "%A, %d M %Y", "M %Y", "M-%y"),
+        *("%a M %d %Y", "%dM%y"),
     )
 ]
 _YEAR_FIRST = [ISO, "%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d.", "%Y. %m. %d", "%Y-%m", "%Y/%m"]
 MONTH_AND_YEAR = ["%m/%Y", "%m-%Y", "%m.%Y"]
-_EAST_ASIAN = ["%Y년 %m월 %d일", "%Y年%m月%d日"]
+_EAST_ASIAN = ["%Y년 %m월 %d일", "%Y년%m월%d일", "%Y年%m月%d日"]
 
 _LOOKS_LIKE = re.compile(
     r"[0-9]{1,4}[-/.년年] ?[0-9]{1,2}[-/.월月]|^[0-9]{4}[-/][0-9]{2}$"
     r"|^(?:[0-9][-/]|[01][0-9][-/.])(?:19|20)[0-9]{2}$"
-    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ,.]*[0-9]{2}",
-    re.IGNORECASE,
-)
-_TIME_OF_DAY = re.compile(
-    r"(?:T|,? +)([0-9]{1,2}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?(?: ?([AP])M)?"
-    r" ?(?:Z|UTC|GMT|([-+])([0-9]{2}):?([0-9]{2})?)?$",
+    r"|^[0-9]{8}T[0-9]{4}"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+    r"[-/ ,.]*(?:[0-9]{2}|[0-9],? [0-9]{2})",
     re.IGNORECASE,
 )
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
-_LONGEST = 80
+_YEARS_1_TO_9999 = (-62_135_596_800, 253_402_300_800)
+_LONGEST = 100
 
 
 def swapped(format: str) -> str:
@@ -75,15 +85,28 @@ def parse_date(text: str, format: str) -> float | None:
     text = text.strip()
     if is_gap(text):
         return np.nan
-    if text[4:5] == "-" and not format.startswith("%Y-%d"):
+    if format in COUNTS and (count := parse_number(text.replace(",", "."))) is not None:
+        seconds = float(from_counts(np.array(count), format))
+        return None if np.isnan(seconds) else seconds
+    if (text[4:5] == "-" and not format.startswith("%Y-%d")) or text[8:9] == "T":
         try:
             return seconds_of(datetime.datetime.fromisoformat(text))
         except ValueError:
             pass
-    time = _TIME_OF_DAY.search(text) if len(text) < _LONGEST else None
-    if time and int(time[1]) < 24 and (day := _parse(text[: time.start()], format)) is not None:
-        return day + _seconds_into_day(time)
-    return _parse(text, format)
+    rest, time = without_time(text) if len(text) < _LONGEST else (text, 0)
+    day = _parse(rest, format)
+    return _parse(text, format) if day is None else day + time
+
+
+def from_counts(counts: Floats, format: str) -> Floats:
+    """The seconds, with NaN beyond the calendar, as milliseconds taken for seconds are."""
+    in_a_second, start = COUNTS[format]
+    seconds = (counts - start) / in_a_second
+    if in_a_second < 1:  # A fraction of a day is seldom exact.
+        seconds = seconds.round(3)
+    return np.where(
+        (_YEARS_1_TO_9999[0] <= seconds) & (seconds < _YEARS_1_TO_9999[1]), seconds, np.nan
+    )
 
 
 def parse_dates(texts: Sequence[str], format: str) -> tuple[Floats, list[int]]:
@@ -94,7 +117,7 @@ def parse_dates(texts: Sequence[str], format: str) -> tuple[Floats, list[int]]:
 
 def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
     """The format that reads most of the texts, or two if the order is in doubt, or none."""
-    days = list(dict.fromkeys(_TIME_OF_DAY.sub("", text.strip()[:_LONGEST]) for text in texts))
+    days = list(dict.fromkeys(without_time(text.strip()[:_LONGEST])[0] for text in texts))
     days = [day for day in days if not is_gap(day)]
     # ISO dates read under any format, so they say nothing about the others.
     others = [day for day in days if parse_date(day, ISO) is None]
@@ -126,14 +149,15 @@ def parse_respelt(texts: Sequence[str], usual: str) -> Floats:
 
     Day and month may not change places, since the cells that fit both orders would be misread.
     """
-    seconds, used = np.full(len(texts), np.nan), [usual]
+    pattern, up_to, last_year = usual.partition(UP_TO)
+    seconds, used = np.full(len(texts), np.nan), [pattern]
     while (unread := np.flatnonzero(np.isnan(seconds))).size:
         rest = [texts[at].strip() for at in unread.tolist()]
         is_compact = all(len(text) == len("20240131") for text in rest if text.isdigit())
         formats = best_formats(rest, compact=is_compact)
         if not formats or any(format in used or swapped(format) in used for format in formats):
             break
-        readings = np.array([parse_dates(rest, format)[0] for format in formats])
+        readings = np.array([parse_dates(rest, one + up_to + last_year)[0] for one in formats])
         seconds[unread] = np.where((readings == readings[0]).all(axis=0), readings[0], np.nan)
         used += formats
     return seconds
@@ -142,23 +166,19 @@ def parse_respelt(texts: Sequence[str], usual: str) -> Floats:
 def is_valid_format(format: str) -> bool:
     sample = datetime.datetime(2001, 2, 3, tzinfo=datetime.UTC)
     try:
-        return "%" in format and _parse(sample.strftime(format), format) is not None
+        text = sample.strftime(format.partition(UP_TO)[0])
+        return format in COUNTS or ("%" in format and _parse(text, format) is not None)
     except ValueError:
         return False
 
 
 @lru_cache(maxsize=65536)
 def _parse(text: str, format: str) -> float | None:
+    pattern, up_to, last_year = format.partition(UP_TO)
     try:
-        return seconds_of(datetime.datetime.strptime(text, format))
-    except (ValueError, re.error):
+        moment = datetime.datetime.strptime(text, pattern)
+        if up_to and "%y" in pattern:
+            moment = moment.replace(year=int(last_year) - (int(last_year) - moment.year) % 100)
+        return seconds_of(moment)
+    except (ValueError, OverflowError, re.error):
         return None
-
-
-def _seconds_into_day(time: re.Match[str]) -> float:
-    hour, minute, second, half, zone_sign, zone_hours, zone_minutes = time.groups()
-    hours = int(hour) % 12 + 12 * (half.upper() == "P") if half else int(hour)
-    zone = int(zone_hours or 0) * 3600 + int(zone_minutes or 0) * 60
-    return (
-        hours * 3600 + int(minute) * 60 + float(second or 0) + (zone if zone_sign == "-" else -zone)
-    )

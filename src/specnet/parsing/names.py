@@ -9,6 +9,12 @@ from collections.abc import Iterable, Sequence
 from specnet.diagnostics import errors
 from specnet.spec import limits
 
+_BIRTH = re.compile(r"birth|born|(^|[^a-z])dob([^a-z]|$)|geburt|생년|生年|出生", re.IGNORECASE)
+
+
+def names_a_birth(name: str) -> bool:
+    return _BIRTH.search(name) is not None
+
 
 def tidy_names(header: Iterable[object]) -> tuple[list[str], frozenset[str]]:
     """The names, and which of them stand in for a blank."""
