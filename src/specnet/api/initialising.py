@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from specnet.columns.table import Column, Table
+from specnet.columns.protocol import Request
+from specnet.columns.table import Table
 from specnet.columns.typing import type_table
 from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare.columns import load_table
 from specnet.compiler.prepare.entries import unknown_column
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import Problems, Rule, errors
-from specnet.diagnostics.wording import listed, quoted, split_sentence
+from specnet.diagnostics.wording import split_sentence
 from specnet.files import write_whole, writing
 from specnet.io.reader import open_table
 from specnet.lint.running import findings
@@ -22,11 +23,13 @@ from specnet.observer import Observer
 from specnet.parsing import dates
 from specnet.parsing.names import Names
 from specnet.pipeline.draft import SCHEMA_FILE, Draft, spec_text
+from specnet.pipeline.remedies import remedies_for
 from specnet.spec.data import Reading
 from specnet.spec.loading import load_spec
 from specnet.spec.schema import json_schema
 
 _LEAK_CODES = ("W001", "W002", "W003")
+_KEEP = ' To use it, set role = "feature".'
 _MANY_LEVELS = 100
 _ROUNDS = 4
 """Setting one column aside can reveal the next fault, such as a second sum."""
@@ -65,7 +68,8 @@ def init(
             f"{path} already exists", "choose another name with -o, or delete it"
         )
     with open_table(data, reading) as cells:
-        table = type_table(cells)
+        named = set(map(Names(cells.names).find, targets))
+        table = type_table(cells, lambda name: Request(is_target=name in named))
     for notice in table.notices:
         observer.notice(notice)
     given = (reading or Reading()).model_dump(exclude_none=True)
@@ -102,20 +106,15 @@ def _find(targets: list[str], table: Table) -> list[str]:
 def _settle_reading(draft: Draft, table: Table, observer: Observer) -> None:
     names = Names(table.names)
     for column in table.columns:
-        name = column.name
-        if names.is_repeated(name) and name not in draft.columns:
+        name, is_target = column.name, column.name in draft.columns
+        if names.is_repeated(name) and not is_target:
             draft.say(name, "Several columns have this name.", role="ignore")
-        elif column.strays:
-            _settle_strays(draft, column, observer)
-        elif column.format and column.other_format:
-            format, other = _likelier_first(column, [column.format, column.other_format])
-            draft.say(name, f"A guess: the dates also fit {other}. Check it.", format=format)
-            observer.notice(f"the dates in {quoted(name)} are ambiguous; check the guess, {format}")
-        elif column.problem and name not in draft.columns:
-            said = f"{column.problem.message}: {column.problem.help}"
-            draft.say(name, _sentence(said), role="ignore")
-            observer.notice(said)
-        elif column.format not in (None, dates.ISO):
+            continue
+        remedies = remedies_for(column, is_target=is_target)
+        for settings, says in remedies:
+            draft.say(name, _sentence(says), **settings)
+            observer.notice(says)
+        if not remedies and column.format not in (None, dates.ISO):
             draft.columns.setdefault(name, {}).update(type=column.type.name, format=column.format)
     if table.row_count < 5:
         draft.split, draft.split_comments = {"test": 0}, ["Too few rows to set any aside."]
@@ -129,34 +128,6 @@ def _settle_split(draft: Draft, compiled: Compiled) -> None:
     else:
         keys = {"method", "by", "stratify", "group_duplicates"}
         draft.split |= splitting.split.model_dump(include=keys, exclude_defaults=True)
-
-
-def _settle_strays(draft: Draft, column: Column, observer: Observer) -> None:
-    what = f"{listed(column.strays, most=3)} among its {column.type}s"
-    if len(column.strays) <= 5 or column.name in draft.columns:
-        format = {"format": column.format} if column.format else {}
-        draft.say(
-            column.name,
-            f"It has {what}, here read as gaps. Check that.",
-            missing_values=list(column.strays),
-            **format,
-        )
-    else:
-        draft.say(column.name, f"It has {what}. Mend them to use it.", role="ignore")
-    observer.notice(f"{quoted(column.name)} has {what}; see the comment in the spec")
-
-
-def _likelier_first(column: Column, formats: list[str]) -> list[str]:
-    """The column's two formats, first the one whose dates lie more evenly."""
-    days = np.unique(column.observed().astype("datetime64[s]").astype("datetime64[D]")).tolist()
-    texts = [day.strftime(formats[0]) for day in days]
-
-    def unevenness(format: str) -> float:
-        seconds = dates.parse_dates(texts, format)[0]
-        gaps = np.diff(np.unique(seconds[~np.isnan(seconds)]))
-        return float(gaps.std() / gaps.mean()) if gaps.size else 0
-
-    return sorted(formats, key=unevenness)
 
 
 def _compile(draft: Draft, data: Path) -> Compiled:
@@ -177,7 +148,7 @@ def _take_advice(draft: Draft, compiled: Compiled, observer: Observer) -> bool:
         if finding.remedy and features - leaving:
             features, changed = features - leaving, True
             for name, settings in finding.remedy.items():
-                draft.say(name, comment, **settings)
+                draft.say(name, comment + (_KEEP if name in leaving else ""), **settings)
         elif finding.at[0] == "columns":
             draft.say(str(finding.at[1]), f"{comment} {_sentence(finding.help)}")
         if rule.code in _LEAK_CODES:

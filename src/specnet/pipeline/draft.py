@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from specnet.diagnostics.wording import printable
+from specnet.parsing.units import either_of
 from specnet.records.plan import Plan, Target
 from specnet.spec.writing import document, entry
 
@@ -26,6 +27,8 @@ class Draft:
     def say(self, name: str, comment: str, **settings: Any) -> None:
         column = self.columns.setdefault(name, {})
         markers = column.get("missing_values", []) + settings.get("missing_values", [])
+        if "unit" in column and "unit" in settings:
+            settings["unit"] = either_of([column["unit"], settings["unit"]])
         column |= settings | ({"missing_values": markers} if markers else {})
         if comment not in self.comments.setdefault(name, []):
             self.comments[name].append(comment)
