@@ -202,6 +202,13 @@ def test_init_takes_counts_for_dates_where_name_and_range_agree(name, format, co
     np.testing.assert_array_equal(prepared.table[name].values, seconds)
 
 
+def test_dates_may_mix_their_marks():
+    days = pd.date_range("2016-01-01", periods=90)
+    cells = [f"{day:%m-%d-%Y}" if day.day <= 12 else f"{day.month}/{day.day}/2016" for day in days]
+    _, prepared = initialised(x=cells)
+    assert prepared.table["x"].values.tolist() == [day.timestamp() for day in days]
+
+
 def test_milliseconds_are_refused_as_seconds():
     spec = SPEC | {"columns": SPEC["columns"] | {"x": {"format": "epoch_seconds"}}}
     with pytest.raises(SpecnetError, match="dates written as epoch_seconds"):

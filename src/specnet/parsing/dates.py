@@ -23,6 +23,8 @@ COUNTS = {
 
 UP_TO = " up to "
 """After a format with `%y`, it leads the last of the hundred years that are meant."""
+_OR = " or "
+"""It joins formats that one column mixes, as a spreadsheet leaves `01-12-2016` and `1/13/2016`."""
 
 _DAY_FIRST = [f"%d{mark}%m{mark}{year}" for year in ("%Y", "%y") for mark in "/-."]
 _NAMED_MONTH = [
@@ -133,6 +135,8 @@ def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
         return [ISO] if len(others) < len(days) else []
     hits = {format: sum(_parse(day, format) is not None for day in others) for format in fitting}
     best = max(hits, key=lambda format: hits[format])
+    if hits[best] < len(others) and (mixed := _mixed_formats(hits, len(others))):
+        return mixed
     if best in _DAY_FIRST and hits.get(swapped(best)) == hits[best]:
         return [best, swapped(best)]
     if best in _DAY_FIRST and best.endswith("%y"):
@@ -144,29 +148,43 @@ def best_formats(texts: Sequence[str], *, compact: bool = False) -> list[str]:
     return [best]
 
 
+def _mixed_formats(hits: dict[str, int], count: int) -> list[str]:
+    """Formats that differ only in their marks, and between them read all of so many days."""
+    alike: dict[str, list[str]] = {}
+    for format in hits:
+        if format.endswith("%Y") and {format, swapped(format)} & set(_DAY_FIRST):
+            alike.setdefault(format[:2], []).append(format)
+    return [_OR.join(same) for same in alike.values() if sum(map(hits.__getitem__, same)) == count]
+
+
+def spelt(day: datetime.date, format: str) -> str:
+    return day.strftime(format.partition(UP_TO)[0].partition(_OR)[0])
+
+
 def parse_respelt(texts: Sequence[str], usual: str) -> Floats:
     """Dates that are not in their `usual` format, with NaN where the texts leave a doubt.
 
     Day and month may not change places, since the cells that fit both orders would be misread.
     """
     pattern, up_to, last_year = usual.partition(UP_TO)
-    seconds, used = np.full(len(texts), np.nan), [pattern]
+    seconds, used = np.full(len(texts), np.nan), pattern.split(_OR)
     while (unread := np.flatnonzero(np.isnan(seconds))).size:
         rest = [texts[at].strip() for at in unread.tolist()]
         is_compact = all(len(text) == len("20240131") for text in rest if text.isdigit())
         formats = best_formats(rest, compact=is_compact)
-        if not formats or any(format in used or swapped(format) in used for format in formats):
+        tried = [one for format in formats for one in format.split(_OR)]
+        if not formats or any(one in used or swapped(one) in used for one in tried):
             break
         readings = np.array([parse_dates(rest, one + up_to + last_year)[0] for one in formats])
         seconds[unread] = np.where((readings == readings[0]).all(axis=0), readings[0], np.nan)
-        used += formats
+        used += tried
     return seconds
 
 
 def is_valid_format(format: str) -> bool:
     sample = datetime.datetime(2001, 2, 3, tzinfo=datetime.UTC)
     try:
-        text = sample.strftime(format.partition(UP_TO)[0])
+        text = spelt(sample, format)
         return format in COUNTS or ("%" in format and _parse(text, format) is not None)
     except ValueError:
         return False
@@ -174,6 +192,9 @@ def is_valid_format(format: str) -> bool:
 
 @lru_cache(maxsize=65536)
 def _parse(text: str, format: str) -> float | None:
+    if _OR in format:
+        readings = (_parse(text, one) for one in format.split(_OR))
+        return next((seconds for seconds in readings if seconds is not None), None)
     pattern, up_to, last_year = format.partition(UP_TO)
     try:
         moment = datetime.datetime.strptime(text, pattern)

@@ -106,7 +106,7 @@ def _count_format(column: Column) -> str | None:
 def _likelier_first(column: Column, formats: list[str]) -> list[str]:
     """The column's two formats, first the one whose dates lie more evenly."""
     days = np.unique(column.observed().astype("datetime64[s]").astype("datetime64[D]")).tolist()
-    texts = [day.strftime(formats[0].partition(dates.UP_TO)[0]) for day in days]
+    texts = [dates.spelt(day, formats[0]) for day in days]
 
     def unevenness(format: str) -> float:
         seconds = dates.parse_dates(texts, format)[0]
