@@ -118,8 +118,8 @@ class NumberBuilder(Builder):
         if (np.modf(values[:64])[0] > 0).any():
             self._may_be_codes = False
             return
-        is_padded = pc.starts_with(text, "0").fill_null(False).to_numpy(zero_copy_only=False)
-        rows = np.flatnonzero((is_padded & (values >= 1)) | (values >= _EXACT_INTEGERS))
+        zeros = np.flatnonzero(_first_bytes(text) == ord("0"))
+        rows = np.union1d(zeros[values[zeros] >= 1], np.flatnonzero(values >= _EXACT_INTEGERS))
         if not rows.size:
             return
         if (at := pc.index(pc.match_substring_regex(text.take(rows), _CODE), True).as_py()) >= 0:
@@ -266,6 +266,16 @@ def _are_few(strays: pa.Array, good: Floats) -> bool:
     are_codes = pc.any(pc.match_substring_regex(strays, "[0-9]")).as_py()
     most_words = max(min(different // 4, 5), 0 if are_codes else different // 20)
     return len(strays) * 9 <= len(good) or words <= most_words
+
+
+def _first_bytes(text: pa.Array) -> np.ndarray:
+    """Straight from Arrow's buffers, since its `starts_with` would slow every clean file.
+
+    An empty cell gets a neighbour's byte.
+    """
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(text), text.offset * 4)
+    return np.frombuffer(data or b" ", np.uint8).take(starts, mode="clip")
 
 
 def _parser(unit: str | None, markers: Markers) -> NumberParser:
