@@ -1,9 +1,11 @@
 """Units, durations and timestamps, and what `init` does with columns that have problems."""
 
+import asyncio
 import datetime
 import tomllib
 from pathlib import Path
 
+import httpx
 import numpy as np
 import onnxruntime
 import pandas as pd
@@ -19,6 +21,7 @@ from specnet.observer import Silent
 from specnet.parsing.units import UnitParser
 from specnet.pipeline.compilation import compile_spec
 from specnet.records.plan import ColumnPlan
+from specnet.serve.app import create_app
 from specnet.spec.loading import load_spec
 
 SPEC = {"columns": {"y": {"role": "target"}}, "model": stack(dense(1)), "train": {"epochs": 1}}
@@ -175,6 +178,9 @@ def test_each_format_and_route_gives_the_same_model():
     expected = onnxruntime.InferenceSession(run.export("m.onnx")).run(["y_pred"], inputs)[0].item()
     for rows in ("t.csv", [row], [row | {"x0": counts[0]}]):
         assert pd.DataFrame(run.predict(rows)).y_pred[0] == pytest.approx(expected, rel=1e-4)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(run)))
+    answer = asyncio.run(client.post("http://localhost/predict", json={"rows": [row]})).json()
+    assert answer["predictions"][0]["y_pred"] == pytest.approx(expected, rel=1e-4)
     run.evaluate("t.csv")
     with pytest.raises(SpecnetError, match='numbers in "CC"'):
         run.predict([row | {"x0": "1.2 L"}])
