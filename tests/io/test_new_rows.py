@@ -153,7 +153,9 @@ def test_a_guess_by_position_is_announced_or_refused_under_strict(trained, text)
 
 
 def test_the_training_files_skip_rows_skips_no_data(trained):
-    skipping = with_plan(trained, reading=trained.manifest.plan.reading.reading(skip_rows=1))
+    skipping = with_plan(
+        trained, reading=trained.manifest.plan.reading.model_copy(update={"skip_rows": 1})
+    )
     assert predictions(skipping, "q,6,2,blue,\nr,3,5,red,\n") == answers(trained, ROWS[2:])
 
 

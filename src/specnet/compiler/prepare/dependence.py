@@ -1,7 +1,6 @@
 """How a table's rows depend on each other. A random split of such rows flatters a model."""
 
 import math
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -10,9 +9,9 @@ import numpy as np
 from specnet.columns.table import Column, Table
 from specnet.compiler.prepare.duplicates import duplicate_groups
 from specnet.compiler.prepare.entries import Entry, names_an_id
+from specnet.parsing.names import names_a_birth
 from specnet.records.arrays import Floats, Rows, thinned
 
-_BIRTH = re.compile(r"birth|born|(^|[^a-z])dob([^a-z]|$)|geburt|생년|生年|出生", re.IGNORECASE)
 _SAMPLE_ROWS = 20_000
 _MOST_TARGETS, _MOST_DATES, _MOST_COVARIATES = 5, 10, 30
 _FEWEST_SUBJECTS, _FEWEST_DATES, _FEWEST_DATED_ROWS = 20, 8, 30
@@ -53,7 +52,9 @@ class Dependence:
             fewest = 5 if has_role else _FEWEST_SUBJECTS
             if len(sizes) >= fewest and 1 < sizes.max() <= _LARGEST_SUBJECT * len(self._rows):
                 rows = self._rows[~np.isnan(column.values[self._rows])]
-                share = max(_share_explained(column.values[rows], y) for y in self._outcomes(rows))
+                share = max(
+                    share_explained(column.values[rows], y) for y in outcomes(self._targets, rows)
+                )
                 if has_role or share >= _SHARE:
                     strengths[at] = share
         return self._keys[max(strengths, key=strengths.__getitem__)] if strengths else None
@@ -61,7 +62,7 @@ class Dependence:
     @cached_property
     def time(self) -> Column | None:
         """The date that a target follows most closely, if any does."""
-        dates = [c for c in self._keys if c.type.is_moment and not _BIRTH.search(c.name)]
+        dates = [c for c in self._keys if c.type.is_moment and not names_a_birth(c.name)]
         strengths = [self._strength_of(date) for date in dates[:_MOST_DATES]]
         return dates[int(np.argmax(strengths))] if max(strengths, default=0) >= 1 else None
 
@@ -78,22 +79,12 @@ class Dependence:
         if self.subject:
             shuffled = np.random.default_rng(0).permutation(rows)
             apart = shuffled[np.unique(self.subject.values[shuffled], return_index=True)[1]]
-        plain = (_share_over_time(date.values[apart], y) for y in self._outcomes(apart))
+        plain = (_share_over_time(date.values[apart], y) for y in outcomes(self._targets, apart))
         rest = (
             _share_over_time(date.values[rows], self._residuals(y, rows))
-            for y in self._outcomes(rows)
+            for y in outcomes(self._targets, rows)
         )
         return max(max(plain) / _SHARE, max(rest) / _SHARE_OF_THE_REST)
-
-    def _outcomes(self, rows: Rows) -> Iterator[Floats]:
-        """Each number target's ranks, which outliers cannot sway, and flags of common classes."""
-        for target in self._targets:
-            values = target.values[rows]
-            if target.type.has_levels:
-                commonest = np.argsort(-target.level_counts(rows), kind="stable")
-                yield from (1.0 * (values == code) for code in commonest[:-1][:3])
-            else:
-                yield _rows_below(values).astype(float)
 
     def _residuals(self, y: Floats, rows: Rows) -> Floats:
         """What the features leave. One store's sales follow the date, however stores differ."""
@@ -111,6 +102,17 @@ class Dependence:
         return rest if rest.var() > 1e-9 * y.var() else np.zeros(len(rows))
 
 
+def outcomes(targets: list[Column], rows: Rows) -> Iterator[Floats]:
+    """Each number target's ranks, which outliers cannot sway, and flags of common classes."""
+    for target in targets[:_MOST_TARGETS]:
+        values = target.values[rows]
+        if target.type.has_levels:
+            commonest = np.argsort(-target.level_counts(rows), kind="stable")
+            yield from (1.0 * (values == code) for code in commonest[:-1][:3])
+        else:
+            yield _rows_below(values).astype(float)
+
+
 def _rows_below(values: Floats) -> Rows:
     return np.searchsorted(np.sort(values), values)
 
@@ -122,10 +124,10 @@ def _group_means(members: Rows, y: Floats) -> Floats:
 def _share_over_time(times: Floats, y: Floats) -> float:
     """The most that short, middling or long stretches of time explain."""
     places = _rows_below(times) / len(times)
-    return max(_share_explained(np.floor(places * count), y) for count in (len(y) / 4, 50, 8))
+    return max(share_explained(np.floor(places * count), y) for count in (len(y) / 4, 50, 8))
 
 
-def _share_explained(groups: Floats, y: Floats) -> float:
+def share_explained(groups: Floats | Rows, y: Floats) -> float:
     """Of the variance of `y`, by the groups' means; 0 unless an F-test puts it beyond chance."""
     members = np.unique(groups, return_inverse=True)[1]
     between, within = int(members.max()), len(y) - int(members.max()) - 1

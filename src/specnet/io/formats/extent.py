@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 
 from specnet.diagnostics import errors
 from specnet.io.formats.compound import read_stream
-from specnet.io.formats.merged import Merge
+from specnet.io.formats.merged import MergedRange
 from specnet.spec import limits
 
 _FREE_CELLS = 1_000_000
@@ -45,7 +45,7 @@ class Extent:
     filled: int = 0
     lacks_results: bool = False
     """Whether it has formulas that were never calculated."""
-    merges: list[Merge] = field(default_factory=list)
+    merges: list[MergedRange] = field(default_factory=list)
     """Only of an ods sheet. The library gives those of the other formats."""
 
     def add(self, row: int, column: int, cells: int) -> None:
@@ -114,7 +114,7 @@ def ods_extents(archive: zipfile.ZipFile) -> list[Extent]:
                 down = _ods_count(b"number-rows-spanned=", attributes)
                 across = _ods_count(b"number-columns-spanned=", attributes)
                 extents[-1].merges.append(
-                    Merge(row - height, column, row - 1 + down, column + across)
+                    MergedRange(row - height, column, row - 1 + down, column + across)
                 )
             column += repeats
             if b"table:formula" in attributes and b"office:value" not in attributes:

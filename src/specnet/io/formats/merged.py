@@ -10,7 +10,7 @@ import pyarrow as pa
 from specnet.io.cells import Batch
 
 
-class Merge(NamedTuple):
+class MergedRange(NamedTuple):
     """Rows and columns counted from 0, with `bottom` and `right` just outside."""
 
     top: int
@@ -18,11 +18,13 @@ class Merge(NamedTuple):
     bottom: int
     right: int
 
-    def moved(self, up: int, leftwards: int) -> "Merge":
-        return Merge(self.top - up, self.left - leftwards, self.bottom - up, self.right - leftwards)
+    def moved(self, up: int, leftwards: int) -> "MergedRange":
+        return MergedRange(
+            self.top - up, self.left - leftwards, self.bottom - up, self.right - leftwards
+        )
 
 
-def unmerged(merges: Sequence[Merge], batch: Batch) -> Batch:
+def unmerged(merges: Sequence[MergedRange], batch: Batch) -> Batch:
     """Each cell with the value of its merge. One across the whole table is a heading, and stays."""
     height, width = len(batch), len(batch.arrays)
     inside = [

@@ -12,7 +12,7 @@ from specnet.diagnostics.wording import quoted, suggestion
 from specnet.io.formats.compound import SIGNATURE
 from specnet.io.formats.extent import Extent, ods_extents, xls_extents, xlsb_extent, xlsx_extent
 from specnet.io.formats.header import SAMPLE_ROWS
-from specnet.io.formats.merged import Merge
+from specnet.io.formats.merged import MergedRange
 from specnet.io.formats.packed import check_expansion
 
 
@@ -54,11 +54,11 @@ class Sheets:
         likeliest = next(tables, None) or self.named(0)
         return next(filter(suits, [likeliest, *self.visible]), likeliest)
 
-    def merges(self, name: str) -> list[Merge]:
+    def merges(self, name: str) -> list[MergedRange]:
         if self._is_ods:
             return self.scan(name).merges
         ranges = self.load(name).merged_cell_ranges
-        return [Merge(*first, bottom + 1, right + 1) for first, (bottom, right) in ranges]
+        return [MergedRange(*first, bottom + 1, right + 1) for first, (bottom, right) in ranges]
 
     def _is_description(self, name: str) -> bool:
         """Whether it has one column, or is mostly words and under half another sheet's size."""

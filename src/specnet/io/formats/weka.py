@@ -43,7 +43,7 @@ def read_arff(path: Path, label: str) -> Cells:
 
 def _redeclared(found: re.Match[str]) -> str:
     """The library refuses dates, and cuts the fractions that Weka allows in an `integer`."""
-    return f"@attribute {found[1]} {'string' if found[2].lower() == 'date' else 'numeric'}"
+    return f"@attribute {found[1]} {'numeric' if found[2].lower() == 'integer' else 'string'}"
 
 
 def _column(values: list[Any], kind: str | list[str], date_pattern: str) -> pa.Array:
