@@ -97,8 +97,9 @@ def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     is_allowed = hosts.host_check(allowed_hosts)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
-        handler: ASGIApp = predict_route if scope["path"] == predict_route.path else app
-        if not all(is_allowed(value) for name, value in scope["headers"] if name == b"host"):
+        handler: ASGIApp = predict_route if scope.get("path") == predict_route.path else app
+        headers = scope.get("headers", ())  # A lifespan event has none.
+        if not all(is_allowed(value) for name, value in headers if name == b"host"):
             message = "this server does not answer to that Host; start it with --allow-host NAME"
             handler = _json(400, {"detail": message})
         await handler(scope, receive, send)
