@@ -5,7 +5,7 @@ import sys
 from specnet.cli.process import leave, own
 from specnet.observer import Silent
 from specnet.pipeline.compilation import compile_spec
-from specnet.pipeline.model import fit_model
+from specnet.pipeline.fitting import fit_model
 from specnet.spec.loading import load_spec
 
 own()

@@ -17,7 +17,7 @@ from specnet.observer import Observer, Silent
 from specnet.parsing.levels import level_of, text_of
 from specnet.parsing.names import Names
 from specnet.pipeline.compilation import compile_spec
-from specnet.pipeline.model import fit_model
+from specnet.pipeline.fitting import fit_model
 from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.scoring import Scorer
 from specnet.spec.loading import SpecLike, load_spec

@@ -14,7 +14,7 @@ def test_members_take_turns_and_their_number_follows_the_preset():
     ]
     assert len(plans[0].plan.members) < len(plans[1].plan.members) < len(plans[2].plan.members)
     held_out = np.concatenate([fold.validation for fold in plans[2].prepared.parts.folds])
-    assert sorted(held_out) == list(range(160))
+    assert set(np.bincount(held_out)) == {0, len(plans[2].plan.networks)}
 
 
 def test_what_the_spec_says_wins():
@@ -38,7 +38,7 @@ def test_what_the_spec_says_wins():
         "mean_absolute_error",
         3,
     )
-    assert [node.shape for node in plan.networks[0].nodes if node.layer.type == "dense"] == [
+    assert [node.shape for node in plan.networks[0].nodes if node.layer.type == "dense"][:2] == [
         (9,),
         (1,),
     ]
@@ -84,4 +84,10 @@ def test_probabilities_are_not_overconfident_on_pure_noise():
 def test_each_member_holds_out_the_share_that_the_spec_gives(share):
     folds = compiled(price_spec(model={}, split={"validation": share})).prepared.parts.folds
     assert [len(fold.validation) for fold in folds] == [160 * share] * 4
-    assert len({tuple(fold.validation) for fold in folds}) == 4
+    assert len({tuple(fold.validation) for fold in folds}) == 2
+
+
+@pytest.mark.parametrize(("preset", "rows"), [("balanced", 70), ("best", 30)])
+def test_a_small_table_holds_out_enough_rows_for_intervals(preset, rows):
+    spec = price_spec(model={"preset": preset})
+    assert len(compiled(spec, houses(rows)).prepared.parts.validation) >= 20

@@ -84,7 +84,9 @@ def test_combinations_reach_every_route(kind):
     encoded = run.encode(rows)
     matrix = np.hstack(list(encoded.values())).astype(np.float32)
     np.testing.assert_allclose(
-        run.keras_model()(encoded), run.scorer.predictor.forward(matrix), atol=1e-4
+        run.keras_model()(encoded),
+        run.scorer.predictor.forward(matrix)[:, : answers.shape[1]],
+        atol=1e-4,
     )
 
 

@@ -13,7 +13,7 @@ from specnet.evaluation.losses import by_row
 from specnet.evaluation.metrics import METRICS, Predictions
 from specnet.records.outcome import Residuals
 from specnet.records.plan import Target
-from specnet.spec.losses import Loss
+from specnet.spec.losses import Loss, Pinball
 
 seeds = st.integers(0, 10**6)
 
@@ -66,7 +66,7 @@ def test_category_metrics_match_scikit_learn_ties_included(seed, classes):
     assert Predictions(target(classes), true.astype(float), probabilities).scores(
         expected
     ) == pytest.approx(expected)
-    assert len(expected) + 5 == len(METRICS)
+    assert len(expected) + 7 == len(METRICS)
 
 
 def test_an_undefined_score_is_null():
@@ -85,7 +85,7 @@ def test_an_unseen_label_is_always_wrong():
     ) == {"accuracy": 0.5}
 
 
-@pytest.mark.parametrize("kind", get_args(get_args(Loss)[0]))
+@pytest.mark.parametrize("kind", [k for k in get_args(get_args(Loss)[0]) if k is not Pinball])
 def test_losses_match_keras(kind):
     from specnet.training.backend import keras
     from specnet.training.network import to_keras

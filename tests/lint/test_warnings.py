@@ -70,6 +70,7 @@ SUSPECT = {
         price_spec(split={"method": "random"}),
         H.assign(id=None).iloc[[*range(200)] * 2],
     ),
+    "wild target": ("W023", price_spec(), H.assign(price=H.price.mask(H.index == 3, 90_000))),
     "trend": (
         "W022",
         price_spec(split={"method": "random"}),

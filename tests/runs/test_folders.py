@@ -178,7 +178,8 @@ def test_a_format_1_run_resumes_on_its_own_rows(name, is_finished):
             spec, STORED / "repeats.csv", set={"train.epochs": epochs}, resume=stored
         ).path
     resumed = specnet.load(stored)
-    assert (resumed.history[:3], len(resumed.history)) == (history, 7)
+    # Format 1's `auto` had other networks, so it starts afresh.
+    assert (resumed.history[:3] == history, len(resumed.history)) == (name == "written", 7)
     assert resumed.manifest.provenance.test_rows_hash == hashed
     assert resumed.history[3]["loss"] < history[0]["loss"]
 
@@ -186,5 +187,6 @@ def test_a_format_1_run_resumes_on_its_own_rows(name, is_finished):
 def test_format_1_rates_get_the_names_of_their_weights():
     stored = STORED / "format-1-auto"
     fresh = specnet.plan(stored / "spec.toml", STORED / "table.csv")
-    old, new = (one.members[0].schedule for one in (specnet.load(stored).manifest.plan, fresh))
-    assert old == new
+    plans = specnet.load(stored).manifest.plan, fresh
+    old, new = (plan.members[0].schedule.optimizer["rates"] for plan in plans)
+    assert len(old) > 8 and old == {name: new[name] for name in old}

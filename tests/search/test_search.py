@@ -275,7 +275,7 @@ def test_trials_are_scored_with_row_weights_and_without_penalties():
     [
         ("train.loss", ["mse", "mae"], "the loss or its units change"),
         ("columns.price.encoding", ["standard", "minmax"], "the loss or its units change"),
-        ("model.preset", ["fast", "balanced"], "the validation rows change"),
+        ("model.preset", ["fast", "best"], "the validation rows change"),
     ],
 )
 def test_a_space_whose_trials_would_not_be_comparable_is_refused(key, choices, said):

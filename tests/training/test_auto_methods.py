@@ -80,7 +80,7 @@ def test_weights_decay_by_the_rate_times_the_decay_where_no_gradient_reaches(fir
     rate = presets.RATE_FOR_NUMBERS * (1 - 0.4 / 0.9)
     for before, gradient, after in first_step:
         unreached = null_space(gradient, rcond=1e-6)
-        kept = 1 - rate * presets.DECAY
+        kept = 1 - rate * presets.DESIGNS[0].decay
         assert unreached.size and kept < 0.999
         np.testing.assert_allclose(after @ unreached, kept * before @ unreached, atol=1e-5)
 
@@ -113,7 +113,7 @@ def test_probabilities_get_the_temperature_that_suits_the_validation_rows(classe
     assert wanted > 1.4
     assert applied == pytest.approx(wanted, rel=0.12)
     np.testing.assert_allclose(kept, tempered(applied)[:, -kept.shape[1] :], atol=1e-3)
-    np.testing.assert_allclose(fitted.validation_outputs, kept, atol=1e-3)
+    np.testing.assert_allclose(fitted.outputs[0], kept, atol=1e-3)
 
 
 def test_numbers_that_move_together_also_reach_the_network_whitened():

@@ -31,9 +31,9 @@ def test_the_average_is_validated_and_kept_as_by_keras(spec, patience):
     def rows(positions):
         matrix = examples.inputs[positions]
         x = {name: matrix[:, span] for name, span in network.input_spans.items()}
-        return x if len(x) > 1 else matrix, examples.answers[positions]
+        return x if len(x) > 1 else matrix, examples.answers[positions, :1]
 
-    model, layers = build_member(ours.plan, ours.plan.members[0])
+    model, layers = build_member(ours.plan, ours.plan.members[0], with_spreads=False)
     model.compile(keras.optimizers.Adam(**ADAM), "mse", jit_compile=False)
     stopping = keras.callbacks.EarlyStopping(**STOPPING | {"patience": patience})
     logs = model.fit(
@@ -47,7 +47,9 @@ def test_the_average_is_validated_and_kept_as_by_keras(spec, patience):
     for name in ("loss", "val_loss"):
         assert [record[name] for record in fitted.history] == pytest.approx(logs[name], rel=2e-3)
     assert fitted.training.best_epoch == stopping.best_epoch + 1 > 1
-    for name, arrays in weights_of(layers).items():
+    for name, arrays in weights_of(
+        {one.name: one for one in model.layers if one.name in layers}
+    ).items():
         for theirs, own in zip(arrays, fitted.weights[0][name], strict=True):
             np.testing.assert_allclose(own, theirs, atol=1e-3)
 

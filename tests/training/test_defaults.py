@@ -32,7 +32,7 @@ def kinds_of(base):
 
 @pytest.mark.parametrize("base", FAMILIES, ids=lambda base: base.__name__)
 def test_defaults_equal_those_in_kerass_signatures(base):
-    kinds = list(kinds_of(base))
+    kinds = [kind for kind in kinds_of(base) if kind.__name__ != "Pinball"]  # Keras has none.
     assert kinds
     for kind in kinds:
         signature = inspect.signature(getattr(FAMILIES[base], kind.__name__).__init__).parameters

@@ -20,18 +20,18 @@ def test_unlike_members_train_as_they_would_alone_and_are_averaged_by_weight():
     alone = [compiled(spec) for spec in (wide, flat)]
     plan, examples = encode_examples(alone[0])
     members = [
-        one.plan.members[0].model_copy(update={"network": at, "weight": [3.0, 1.0][at]})
+        one.plan.members[0].model_copy(update={"network": at, "weights": {"out": [0.75, 0.25][at]}})
         for at, one in enumerate(alone)
     ]
     networks = [one.plan.networks[0] for one in alone]
     plan = plan.model_copy(update={"members": members, "networks": networks})
     mixed = fit_examples(plan, replace(examples, folds=examples.folds * 2))
 
-    first, second = (fit(one).validation_outputs for one in alone)
+    first, second = (fit(one).outputs[0] for one in alone)
     expected, rows = 0.75 * first + 0.25 * second, examples.inputs[examples.folds[0].validation]
     network.save_model(plan, mixed.weights, Path("model.keras"))
     for outputs in (
-        mixed.validation_outputs,
+        np.average(mixed.outputs, axis=0, weights=[3, 1]),
         Predictor(plan, lower(plan, mixed.weights), Calibration()).forward(rows),
         network.load_model(Path("model.keras"))(rows),
     ):

@@ -21,6 +21,7 @@ def train(
     output: PathLike | None = None,
     set: Overrides = (),
     resume: PathLike | None = None,
+    refit: bool = False,
     observer: Observer | None = None,
     background: Executor | None = None,
 ) -> Run:
@@ -38,6 +39,9 @@ def train(
         Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
     resume : path, optional
         An unfinished run to go on with, or a finished one to take further in a new folder.
+    refit : bool, optional
+        Once the model is scored, train it again on every row, and store that one. The scores and
+        the intervals stay those of the first.
     observer : Observer, optional
         Hears notices, warnings and progress. By default the first two are Python warnings.
     background : Executor, optional
@@ -47,7 +51,7 @@ def train(
     loaded = load_spec(spec, set)
     earlier = None if resume is None else folders.find_resumable(Path(resume))
     compilation, start = begin(loaded, data, earlier, observer)
-    if earlier and _is_complete(earlier, start, observer):
+    if earlier and _is_complete(earlier, start, observer, refits=refit):
         return Run(earlier)
     if earlier and not folders.is_finished(earlier):
         output = output or earlier
@@ -56,19 +60,26 @@ def train(
         earlier and folders.is_started(folder) and folder.resolve() == earlier.resolve()
     )
     with folders.claimed(folder, may_be_started=in_place):
+        if earlier and folders.is_started(earlier) and Start.read(earlier).recipe != start.recipe:
+            observer.notice(f"`auto` has changed since {earlier}, so training starts afresh")
+            folders.drop_checkpoints(folder)
+            earlier = None
         start.save(folder)
         if earlier and not in_place:
             folders.copy_checkpoints(earlier, folder)
-        return Run(folder, train_into(folder, compilation, start, observer, background))
+        reports = train_into(folder, compilation, start, observer, background, refits=refit)
+        return Run(folder, reports)
 
 
-def _is_complete(earlier: Path, start: Start, observer: Observer) -> bool:
+def _is_complete(earlier: Path, start: Start, observer: Observer, *, refits: bool) -> bool:
     """Whether a run to resume has nothing left to do. It is refused if anything has changed."""
     if not folders.is_started(earlier) and not folders.is_finished(earlier):
         observer.notice(f"{earlier} holds no checkpoint, so training starts from the beginning")
         return False
     has_more_epochs = start.require_same_as(earlier).epochs < start.epochs
     if not folders.is_finished(earlier):
+        return False
+    if refits and not read_manifest(earlier).training.refitted_on:
         return False
     if not has_more_epochs:
         observer.notice(f"{earlier} is already finished; raise `epochs` to take it further")

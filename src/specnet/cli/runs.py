@@ -56,9 +56,7 @@ def _open(path: Path) -> "Run":
 @click.option(
     "--interval", type=_SHARE, help="Add bounds that cover this share of rows, such as 0.9."
 )
-@click.option(
-    "--strict", is_flag=True, help="Refuse what would get a notice, such as an unseen level."
-)
+@click.option("--strict", is_flag=True, help="Refuse doubtful input, such as an unseen level.")
 @shell.json_option
 @shell.reading_options
 def predict(

@@ -18,7 +18,13 @@ from specnet.cli.terminal import (
     show_table,
 )
 from specnet.diagnostics import SpecnetError, render
-from specnet.diagnostics.wording import counted, figure, split_sentence
+from specnet.diagnostics.wording import (
+    blend_sentences,
+    counted,
+    figure,
+    refit_sentence,
+    split_sentence,
+)
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -50,6 +56,7 @@ cluster_option = click.option(
 @shell.spec_argument
 @output_option
 @click.option("--resume", type=shell.PATH, metavar="RUN", help="Go on with this run.")
+@click.option("--refit", is_flag=True, help="Once it is scored, train again on every row.")
 @click.option("--watch", is_flag=True, help="Train again each time the spec or its data is saved.")
 @shell.set_option
 @shell.json_option
@@ -57,13 +64,14 @@ def train(
     spec: Path,
     output: Path | None,
     resume: Path | None,
+    refit: bool,
     watch: bool,
     overrides: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Train a model, evaluate it and write its report."""
-    if watch and (resume or as_json):
-        raise click.UsageError("--watch cannot be combined with --resume or --json")
+    if watch and (resume or refit or as_json):
+        raise click.UsageError("--watch cannot be combined with --resume, --refit or --json")
     start = time.perf_counter()
     from specnet.api.training import train
 
@@ -76,6 +84,7 @@ def train(
             output=output,
             set=overrides,
             resume=resume,
+            refit=refit,
             observer=TERMINAL,
             background=background,
         )
@@ -183,6 +192,7 @@ def _summary(run: "Run", start: float) -> dict[str, Any]:
         "run": str(run.path),
         "epochs": training.epochs,
         "best_epoch": training.best_epoch,
+        "refitted_on": training.refitted_on,
         "metrics": run.metrics,
         "baselines": [baseline.model_dump() for baseline in findings.baselines],
         "verdicts": {one.target: f"{one.headline} {one.comparison}" for one in findings.verdicts},
@@ -198,6 +208,10 @@ def _show_run(run: "Run", start: float) -> None:
         f"{counted(run.manifest.training.epochs, 'epoch')}, in {time.perf_counter() - start:.1f} s."
     )
     say_prose(split_sentence(run.manifest.plan.split_method, run.manifest.plan.split_reason))
+    for sentence in blend_sentences(run.findings.blend):
+        say_prose(sentence)
+    if rows := run.manifest.training.refitted_on:
+        say_prose(refit_sentence(rows))
     say()
     show_scores(run.metrics)
     for verdict in run.findings.verdicts:

@@ -3,9 +3,16 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from specnet.cli.terminal import say, show_table
+from specnet.cli.terminal import say, say_prose, show_table
 from specnet.diagnostics import render
-from specnet.diagnostics.wording import counted, figure, joined, shortened, split_sentence
+from specnet.diagnostics.wording import (
+    blend_sentences,
+    counted,
+    figure,
+    joined,
+    shortened,
+    split_sentence,
+)
 
 if TYPE_CHECKING:
     from specnet.api.inspection import Inspection
@@ -63,6 +70,8 @@ def show_plan(plan: dict[str, Any]) -> None:
     turns = f", in {members} members that take turns at validation" if members > 1 else ""
     rows = joined(f"{count:,} {part}" for part, count in plan["rows"].items())
     say(f"Parameters: {plan['parameters']:,}{turns}")
+    for sentence in blend_sentences(plan["blend"], "starts at"):
+        say_prose(f"{sentence} Validation rows will set the shares.")
     say(f"Rows: {rows}")
     say(split_sentence(plan["split"], plan["split_reason"]))
     say(f"Loss: {joined(output['loss']['type'] for output in plan['outputs'])}")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specnet.compiler.auto import presets
+from specnet.compiler.auto.blend import planned_parts
 from specnet.compiler.auto.network import AutoBuilder
 from specnet.compiler.features import column_values, feature_values, fit_feature
 from specnet.compiler.learned import LearnedInput, copies_by_fold, learned_encodings
@@ -16,6 +18,7 @@ from specnet.compiler.network.written import WrittenBuilder
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.targets import fit_target, weighted
+from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
 from specnet.encoding.inputs import Encoded, FeatureInput
@@ -79,6 +82,8 @@ class Compiled:
 
 def compile_plan(prepared: Prepared) -> Compiled:
     problems = Problems()
+    if isinstance(prepared.spec.model, Auto):
+        prepared = without_wild_targets(prepared)
     with problems.gathering():
         plan, learned = _plan(prepared, problems)
         _check_answer_names(plan, prepared)
@@ -94,10 +99,12 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
-    builder = (
-        AutoBuilder(prepared, model) if isinstance(model, Auto) else WrittenBuilder(prepared, model)
+    builders: Sequence[AutoBuilder | WrittenBuilder] = (
+        [AutoBuilder(prepared, model, design) for design in presets.designs(model)]
+        if isinstance(model, Auto)
+        else [WrittenBuilder(prepared, model)]
     )
-    requests = builder.requests()
+    builder, [requests, *_] = builders[0], [one.requests() for one in builders]
     targets = _fit_targets(prepared, requests, watched)
     feature_inputs = builder.feature_inputs()
     features, encoded = _fit_features(prepared, feature_inputs)
@@ -107,21 +114,23 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
         weights = class_weights(prepared, targets)
     for name, by_class in weights.items():
         targets[name] = weighted(targets[name], by_class, prepared.entries[name])
-    network = rescaled(builder.network(features, encoded, requests, targets), requests, prepared)
-    schedule = builder.schedule(
-        Schedule(
-            optimizer=config_of(spec.train.optimizer),
-            epochs=spec.train.epochs,
-            batch_size=spec.train.batch_size,
-            callbacks=tuple(map(config_of, callbacks)),
-        )
+    networks = [
+        rescaled(one.network(features, encoded, requests, targets), requests, prepared)
+        for one in builders
+    ]
+    written = Schedule(
+        optimizer=config_of(spec.train.optimizer),
+        epochs=spec.train.epochs,
+        batch_size=spec.train.batch_size,
+        callbacks=tuple(map(config_of, callbacks)),
     )
+    schedules = [one.schedule(written) for one in builders]
     graph, folds = builder.graph, prepared.parts.folds
     inputs, own_inputs, learned = copies_by_fold(graph.inputs, graph.learned, folds, graph.namer)
     members = [
         Member(
-            network=0,
-            schedule=schedule,
+            network=at % len(networks),
+            schedule=schedules[at % len(networks)],
             own_inputs=own,
             seed=int(np.random.SeedSequence([spec.seed, at]).generate_state(1)[0] >> 1),
             train_rows=len(fold.train),
@@ -141,7 +150,8 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
         reading=FileReading(**dict(reading)),
         replaced_header=prepared.table.replaced_header,
         inputs=tuple(inputs),
-        networks=(network,),
+        networks=tuple(networks),
+        parts=tuple(planned_parts(prepared, networks[0].outputs, [targets[n] for n in types])),
         members=tuple(members),
         class_weights=weights,
         tempers=builder.tempers,
@@ -198,7 +208,11 @@ def _check_weights(prepared: Prepared) -> None:
 
 
 def _check_answer_names(plan: Plan, prepared: Prepared) -> None:
-    answers = {name for t in plan.targets for name in (t.prediction_column, *t.probability_columns)}
+    answers = {
+        name
+        for t in plan.targets
+        for name in (t.prediction_column, *t.probability_columns, *t.quantile_columns)
+    }
     # Intervals are written beside ids, but never beside the true targets.
     bounds = {f"{target.name}_{end}" for target in plan.targets for end in ("low", "high")}
     for name in (answers & {*plan.ids, *prepared.named("target")}) | (bounds & {*plan.ids}):

@@ -9,11 +9,13 @@ from specnet.compiler.prepare.prepared import Prepared, require_variety
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, quoted, suggestion
 from specnet.encoding.numbers import SCALERS
+from specnet.evaluation.calibration import FEWEST_RESIDUALS
 from specnet.parsing.levels import in_order
 from specnet.records.plan import Target
 from specnet.spec import limits
 from specnet.spec.losses import KerasLoss
 from specnet.spec.metrics import ALWAYS_SCORED, SUITED
+from specnet.spec.model import Auto
 
 _ALWAYS_FOLLOWED = {"regression": ("rmse", "mae"), "classification": ("accuracy",)}
 
@@ -26,6 +28,8 @@ def fit_target(
     require_variety(column, parts.train, entry, " in the training rows")
     learning = prepared.target_learning[column.name]
     asked = [metric for metric in wanted if metric in SUITED[learning]]
+    is_quantile = entry.settings.quantiles or (loss and loss.type == "quantile")
+    scored = [*ALWAYS_SCORED[learning], *asked, *(["pinball"] if is_quantile else [])]
     count = len(prepared.named("target"))
     followed = {
         score_name(column.name, metric, count): metric
@@ -39,7 +43,7 @@ def fit_target(
         unit=column.unit,
         missing_values=gap_markers(prepared.spec, entry),
         threshold=entry.settings.threshold,
-        metrics=tuple(dict.fromkeys([*ALWAYS_SCORED[learning], *asked])),
+        metrics=tuple(dict.fromkeys(scored)),
         followed=followed,
     )
     if column.type.has_levels:
@@ -51,7 +55,25 @@ def fit_target(
     if any(one.kind == "affine" and not one.args[1] for one in steps):
         message = f"the target {quoted(column.name)} varies too little to scale"
         raise errors.NOTHING_TO_LEARN.error(message, "give it in smaller units", entry.key())
-    return target.model_copy(update={"encoding": encoding, "steps": steps})
+    update = {"encoding": encoding, "steps": steps, "aims_at": getattr(loss, "at", 0.5)}
+    return target.model_copy(update=update | _bounds_and_quantiles(prepared, column, entry))
+
+
+def _bounds_and_quantiles(prepared: Prepared, column: Column, entry: Entry) -> dict[str, object]:
+    settings, low = entry.settings, entry.settings.min
+    if low is None and isinstance(prepared.spec.model, Auto) and (settings.max or 1) > 0:
+        low = 0.0 if column.values[prepared.parts.train].min() >= 0 else None
+    if low is not None and settings.max is not None and low >= settings.max:
+        raise errors.BAD_VALUE.error("`min` must be below `max`", "swap them", entry.key("max"))
+    if settings.quantiles and len(prepared.parts.validation) < FEWEST_RESIDUALS:
+        raise errors.BAD_SPLIT.error(
+            f"quantiles are set on validation rows, and need {FEWEST_RESIDUALS} or more",
+            "use more rows, or raise `validation` under [split]",
+            entry.key("quantiles"),
+        )
+    # Rounded as their columns' names are, so that no two share one.
+    quantiles = sorted({float(f"{quantile:g}") for quantile in settings.quantiles})
+    return {"min": low, "max": settings.max, "quantiles": tuple(quantiles)}
 
 
 def weighted(target: Target, weights: tuple[float, ...], entry: Entry) -> Target:

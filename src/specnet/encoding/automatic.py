@@ -42,7 +42,12 @@ class SoftRobust(AutoEncoding):
 
     def fit(self, values: Floats) -> tuple[Chains, int]:
         middle, spread = median_and_spread(values)
-        return {"": (scaling(middle, spread or np.ptp(values) / 2), step("soft_clip", 3))}, 0
+        # Past the training range a network could only guess, so there it stays level.
+        steps = (
+            step("clip", values.min(), values.max()),
+            scaling(middle, spread or np.ptp(values) / 2),
+        )
+        return {"": (*steps, step("soft_clip", 3))}, 0
 
 
 class ValueFlags(AutoEncoding):
@@ -77,6 +82,12 @@ class ValueIndex(AutoEncoding):
     def fit(self, values: Floats) -> tuple[Chains, int]:
         known = distinct(values)
         return {"": (curve(known, np.arange(len(known)) + 1.5), step("floor"))}, len(known) + 1
+
+
+class Codes(ValueIndex):
+    """For whole numbers that are names, such as postcodes."""
+
+    type: Literal["codes"] = "codes"  # type: ignore[assignment]
 
 
 class DayIndex(AutoEncoding):

@@ -20,26 +20,31 @@ class Encoder:
         slots = [slot for entry in inputs if not entry.transform for slot in entry.slots]
         self._pipelines = Pipelines([(position[slot.column], slot.steps) for slot in slots])
         self._has_slots = bool(slots)
-        self._transforms = [
-            (np.array([position[name] for name in transform.sources]), as_function(transform))
+        self._transforms = {
+            entry.name: (np.array([position[name] for name in one.sources]), as_function(one))
             for entry in inputs
-            if (transform := entry.transform)
-        ]
+            if (one := entry.transform)
+        }
         self.width = sum(len(entry.slots) for entry in inputs)
 
     def apply(self, values: Array, xp: Backend = NUMPY) -> Array:
         if not self._transforms:
             return self._pipelines(values, xp)
-        vectors = [apply(xp, xp.columns(values, sources)) for sources, apply in self._transforms]
+        vectors = [self.vectors(name, values, xp) for name in self._transforms]
         return xp.side_by_side(
             [self._pipelines(values, xp), *vectors] if self._has_slots else vectors
         )
+
+    def vectors(self, name: str, values: Array, xp: Backend = NUMPY) -> Array:
+        """The slots of one input that has a transform."""
+        sources, transform = self._transforms[name]
+        return transform(xp, xp.columns(values, sources))
 
     def __call__(self, values: Floats, out: Matrix | None = None) -> Matrix:
         """`values` has a column for each feature. Steps run in float64, and narrow at the end."""
         if out is None:
             out = np.empty((len(values), self.width), dtype=np.float32)
-        rows = max(64, _CHUNK_CELLS // self.width)
+        rows = max(1024 if self._transforms else 64, _CHUNK_CELLS // self.width)
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(values), rows):
                 out[start : start + rows] = self.apply(values[start : start + rows])

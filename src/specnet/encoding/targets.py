@@ -9,6 +9,8 @@ from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines, invers
 from specnet.records.arrays import Floats
 from specnet.records.plan import Output, Plan, Target
 
+_LEAST_SPREAD = 1e-4
+
 Truths = Mapping[str, Floats]
 """For each target, its numbers or the codes of its labels."""
 
@@ -22,6 +24,7 @@ class Head:
     units: np.ndarray
     to_encoded: Pipelines
     to_own_units: Pipelines
+    spread_units: np.ndarray | None = None
 
     def taught(self, truth: Floats) -> Floats:
         """What the units should ideally give."""
@@ -47,7 +50,7 @@ class Head:
         """One column of numbers in the target's own units, or a probability for each label."""
         values = self.activated(outputs, xp)
         if self.output.task == "regression":
-            return self.to_own_units(values, xp)
+            return self.in_own_units(values, xp)
         if self.output.task == "binary":
             values = xp.side_by_side([1 - values, values][:: 1 if self.target.positive else -1])
         if not self.target.class_weights:
@@ -56,15 +59,35 @@ class Head:
         values = values / np.array(self.target.class_weights)
         return values / xp.row_sum(values)
 
+    def in_own_units(self, encoded: Array, xp: Backend = NUMPY) -> Array:
+        """One column of a number target, within its bounds."""
+        values, low, high = self.to_own_units(encoded, xp), self.target.min, self.target.max
+        if low is None and high is None:
+            return values
+        return xp.clip(values, -np.inf if low is None else low, np.inf if high is None else high)
+
+    def spread(self, outputs: Array, side: int, xp: Backend = NUMPY) -> Array:
+        """The unit in which each row's errors are counted, below (0) or above (1)."""
+        if self.spread_units is None:
+            return 1.0
+        return xp.columns(outputs, self.spread_units[side : side + 1]) + _LEAST_SPREAD
+
+    def shifted(self, outputs: Array, offset: float, xp: Backend = NUMPY) -> Array:
+        """The prediction, moved by so many spreads."""
+        shift = self.spread(outputs, int(offset > 0), xp) * offset
+        return self.in_own_units(self.activated(outputs, xp) + shift, xp)
+
 
 def heads_of(plan: Plan) -> list[Head]:
     """In the order of `plan.targets`."""
-    heads = {}
-    for output, span in zip(plan.outputs, plan.networks[0].output_spans.values(), strict=True):
-        shares = np.split(np.arange(span.start, span.stop), len(output.targets))
+    heads, network = {}, plan.networks[0]
+    places = {node: np.arange(span.start, span.stop) for node, span in network.output_spans.items()}
+    for output in plan.outputs:
+        shares = np.split(places[output.node], len(output.targets))
         for target, units in zip(map(plan.target, output.targets), shares, strict=True):
             forward, back = Pipelines([(0, target.steps)]), Pipelines([(0, inverse(target.steps))])
-            heads[target.name] = Head(target, output, units, forward, back)
+            spread = places.get(network.spreads.get(target.name, ""))
+            heads[target.name] = Head(target, output, units, forward, back, spread)
     return [heads[target.name] for target in plan.targets]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from specnet.encoding.primitives import Array, Backend
+from specnet.encoding.runtime import OnnxModel
 from specnet.records.plan import Transform
 
 
@@ -20,10 +21,10 @@ def _lookup(xp: Backend, codes: Array, table: np.ndarray, **layout: np.ndarray) 
     return xp.rows_of(table, table_rows(xp, codes, **layout))
 
 
-_KINDS: dict[str, Callable[..., Array]] = {"lookup": _lookup}
-
-
 def as_function(transform: Transform) -> Callable[[Backend, Array], Array]:
     """From the backend and the sources' values to the vectors."""
     arrays = {name: array.values() for name, array in transform.arrays.items()}
-    return partial(_KINDS[transform.kind], **arrays)
+    if transform.kind == "lookup":
+        return partial(_lookup, **arrays)
+    model = OnnxModel(arrays["model"].tobytes())
+    return lambda xp, values: xp.run(model, values)

@@ -90,14 +90,22 @@ def estimates(task: BaselineTask) -> dict[str, Estimate]:
 
 
 def _linear(task: BaselineTask) -> Estimate:
+    inputs = _linear_inputs(task)
+    model = task.fit(linear_model_for(task, inputs), inputs)
+    penalty = 1 / model.C if task.classes else getattr(model, "alpha_", None) or model.alpha
+    name = "logistic" if task.classes else "ridge"
+    return Estimate(
+        task.estimate(model, inputs), f"{name} regression, with a penalty of {penalty:.2g}"
+    )
+
+
+def linear_model_for(task: BaselineTask, inputs: Any) -> Any:
+    """Ridge or logistic regression, yet to be fitted, with a penalty that suits the task."""
     from sklearn import linear_model
 
-    inputs = _linear_inputs(task)
     if not task.classes and isinstance(inputs, np.ndarray):
         # The smallest penalties let it take the difference of two columns that move together.
-        model = task.fit(linear_model.RidgeCV(np.logspace(-9, 5, 29)), inputs)
-        description = f"ridge regression, with a penalty of {model.alpha_:.2g}"
-        return Estimate(task.estimate(model, inputs), description)
+        return linear_model.RidgeCV(np.logspace(-9, 5, 29))
 
     def made(penalty: float) -> Any:
         if task.classes:
@@ -121,9 +129,7 @@ def _linear(task: BaselineTask) -> Estimate:
             penalty, lowest = penalty * factor, tried
         if penalty != 1:
             break
-    name = "logistic" if task.classes else "ridge"
-    description = f"{name} regression, with a penalty of {penalty:.2g}"
-    return Estimate(task.estimate(task.fit(made(penalty), inputs), inputs), description)
+    return made(penalty)
 
 
 def _error(task: BaselineTask, estimate: Floats, rows: Rows) -> float:
@@ -137,12 +143,11 @@ def _error(task: BaselineTask, estimate: Floats, rows: Rows) -> float:
 
 def _linear_inputs(task: BaselineTask) -> Any:
     """Standardised numbers with flags for their gaps, and a flag for every level."""
-    from scipy import sparse
     from sklearn import impute, preprocessing
 
     learned, parts = slice(len(task.truth)), []
     if task.numbers.size:
-        numbers = _without_wild_cells(task.numbers, learned)
+        numbers = without_wild_cells(task.numbers, learned)
         filler = impute.SimpleImputer(
             strategy="median", add_indicator=True, keep_empty_features=True
         )
@@ -151,14 +156,20 @@ def _linear_inputs(task: BaselineTask) -> Any:
         parts.append(preprocessing.StandardScaler().fit(numbers[learned]).transform(numbers))
     if task.categories.size:
         one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore")
-        flags = one_hot.fit(task.categories[learned]).transform(task.categories)
-        if flags.shape[1] > _DENSE_LEVELS or math.prod(flags.shape) > _DENSE_CELLS:
-            return sparse.hstack([*parts, flags], format="csr")
-        parts.append(flags.toarray())
+        return with_flags(parts, one_hot.fit(task.categories[learned]).transform(task.categories))
     return np.hstack(parts)
 
 
-def _without_wild_cells(numbers: Floats, learned: slice) -> Floats:
+def with_flags(numbers: list[Floats], flags: Any) -> Any:
+    """Numbers beside a sparse matrix of levels' flags, which stays sparse only if it is large."""
+    from scipy import sparse
+
+    if flags.shape[1] > _DENSE_LEVELS or math.prod(flags.shape) > _DENSE_CELLS:
+        return sparse.hstack([*numbers, flags], format="csr")
+    return np.hstack([*numbers, flags.toarray()])
+
+
+def without_wild_cells(numbers: Floats, learned: slice) -> Floats:
     """One cell of 1e14 would flatten the rest of its column, so it counts as a gap."""
     ordered = np.sort(numbers[learned], axis=0)  # Gaps sort last.
     last, columns = (~np.isnan(ordered)).sum(axis=0) - 1, np.arange(numbers.shape[1])

@@ -23,10 +23,15 @@ def calibrate(heads: list[Head], outputs: Floats, truths: Truths) -> Calibration
         if target.is_binary:
             thresholds[target.name] = threshold_of(head, outputs, truth)
         elif not target.has_classes:
-            sizes = np.sort(np.abs(head.activated(outputs) - head.taught(truth)), axis=None)
+            misses = head.taught(truth) - head.activated(outputs)
+            misses /= np.where(misses > 0, head.spread(outputs, 1), head.spread(outputs, 0))
+            sizes = np.sort(np.abs(misses), axis=None)
+            offsets = np.quantile(misses, target.quantiles).tolist() if target.quantiles else []
             kept = np.linspace(0, len(sizes) - 1, min(len(sizes), _KEPT_RESIDUALS))
             quantiles = tuple(sizes[np.ceil(kept).astype(int)].tolist())
-            residuals[target.name] = Residuals(count=len(sizes), quantiles=quantiles)
+            residuals[target.name] = Residuals(
+                count=len(sizes), quantiles=quantiles, offsets=offsets
+            )
     return Calibration(thresholds=thresholds, residuals=residuals)
 
 
@@ -44,7 +49,7 @@ def rows_needed(level: float) -> int:
 
 
 def half_width(name: str, residuals: Residuals, level: float) -> float:
-    """The split-conformal quantile, in the target's encoded units."""
+    """The split-conformal quantile, in the target's encoded units or in spreads."""
     if residuals.count < rows_needed(level):
         raise errors.UNSUITED_REQUEST.error(
             f"a {level * 100:g}% interval for {quoted(name)} needs {rows_needed(level):,} "
@@ -58,8 +63,13 @@ def half_width(name: str, residuals: Residuals, level: float) -> float:
 
 def bounds(head: Head, outputs: Floats, half: float) -> tuple[Floats, Floats]:
     """In the target's own units, so that a log target's interval widens with its value."""
-    low, high = (head.estimate(outputs + shift)[:, 0] for shift in (-half, half))
+    low, high = (head.shifted(outputs, shift)[:, 0] for shift in (-half, half))
     return np.maximum(low, 0) if head.output.loss.type == "poisson" else low, high
+
+
+def quantiles_of(head: Head, outputs: Floats, residuals: Residuals) -> Floats:
+    """A column for each of the target's `quantiles`. Their offsets rise, so they never cross."""
+    return np.hstack([head.shifted(outputs, offset) for offset in residuals.offsets])
 
 
 def _best_threshold(metric: str, is_positive: Mask, scores: Floats) -> float:

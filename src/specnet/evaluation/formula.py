@@ -31,6 +31,7 @@ def formula(
         set(bends.values()) != {"linear"}
         or head.output.task == "multiclass"
         or len(plan.networks) > 1
+        or any(entry.transform for entry in plan.inputs)
         or len(slots) > _MOST_TERMS
     ):
         return None

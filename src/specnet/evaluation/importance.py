@@ -14,10 +14,13 @@ from specnet.records.report import Importance
 _MOST_ROWS, _FEWEST_ROWS = 2_000, 30
 _MULTIPLICATIONS = 3e10
 _MOST_REPEATS = 5
+_PART_COST = 100_000
+"""A blend's part takes about as long as this many multiplications."""
 
 
 def affordable_rows(plan: Plan) -> int:
     cost_of_a_row = len(plan.features) * max(plan.parameters, 20 * len(plan.slots))
+    cost_of_a_row += len(plan.features) * _PART_COST * len(plan.parts)
     return int(min(max(_MULTIPLICATIONS / cost_of_a_row, _FEWEST_ROWS), _MOST_ROWS))
 
 
@@ -25,11 +28,12 @@ def importance(
     plan: Plan,
     heads: list[Head],
     forward: Callable[[Matrix], Floats],
+    encoder: Encoder,
     values: Floats,
     truths: Truths,
 ) -> list[Importance]:
     """The rise in RMSE or log loss, largest first. A column's slots are shuffled as one."""
-    encoded = Encoder(plan.features, plan.inputs)(values)
+    encoded = encoder(values)
     repeats = min(max(affordable_rows(plan) // len(encoded), 1), _MOST_REPEATS)
     random = np.random.default_rng(0)
     order = np.concatenate([random.permutation(len(encoded)) for _ in range(repeats)])
@@ -64,7 +68,7 @@ def importance(
             if mixed:
                 shuffled = values.copy()
                 shuffled[:, at] = values[order, at]
-                rows[:, shared] = Encoder(plan.features, mixed)(shuffled)
+                rows[:, shared] = np.hstack([encoder.vectors(one.name, shuffled) for one in mixed])
             results += [
                 Importance(column=column, target=head.target.name, increase=float(increase))
                 for head, increase in zip(heads, errors() - usual, strict=True)

@@ -20,6 +20,11 @@ def _huber(loss: Config, true: Floats, given: Floats) -> Floats:
     )
 
 
+def pinball(excess: Any, at: Any) -> Any:
+    """The quantile loss, given the truth less the prediction. It takes tensors too."""
+    return excess * (at - 0.5) + abs(excess) * 0.5
+
+
 def _clipped(probabilities: Floats) -> Floats:
     return np.clip(probabilities, EPSILON, 1 - EPSILON)
 
@@ -64,6 +69,7 @@ _BY_UNIT: dict[str, Callable[[Config, Floats, Floats], Any]] = {
         (np.log1p(np.maximum(given, EPSILON)) - np.log1p(np.maximum(true, EPSILON))) ** 2
     ),
     "poisson": lambda _, true, given: given - true * np.log(given + EPSILON),
+    "quantile": lambda loss, true, given: pinball(true - given, loss["at"]),
     "binary_crossentropy": _binary,
     "binary_focal_crossentropy": _binary_focal,
     "categorical_crossentropy": _categorical,

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from specnet.encoding.targets import Head, choose
-from specnet.evaluation.losses import EPSILON, row_losses
+from specnet.evaluation.losses import EPSILON, pinball, row_losses
 from specnet.records.arrays import Floats, Mask, Rows
 from specnet.records.outcome import Scores
 from specnet.records.plan import Target
@@ -28,9 +28,8 @@ class Predictions:
     truth: Floats
     estimate: Floats
     threshold: float = 0.5
-
-    def at(self, rows: Rows | Mask) -> "Predictions":
-        return Predictions(self.target, self.truth[rows], self.estimate[rows], self.threshold)
+    quantiles: Floats | None = None
+    """Estimates of the target's `quantiles`."""
 
     @cached_property
     def errors(self) -> Floats:
@@ -72,11 +71,18 @@ class Predictions:
 
 
 def score(
-    head: Head, outputs: Floats, truth: Floats, names: Iterable[str], threshold: float = 0.5
+    head: Head,
+    outputs: Floats,
+    truth: Floats,
+    names: Iterable[str],
+    threshold: float = 0.5,
+    quantiles: Floats | None = None,
 ) -> Scores:
     """Metrics from the network's outputs, which the loss needs."""
     with np.errstate(all="ignore"):
-        scores = Predictions(head.target, truth, head.estimate(outputs), threshold).scores(names)
+        scores = Predictions(
+            head.target, truth, head.estimate(outputs), threshold, quantiles
+        ).scores(names)
         if "loss" not in names:
             return scores
         loss = row_losses(head, outputs, truth).mean()
@@ -126,6 +132,21 @@ def _r2(predictions: Predictions) -> float:
     )
 
 
+def _rmsle(predictions: Predictions) -> float:
+    """It is undefined for a negative truth. A negative prediction counts as 0."""
+    truth = np.where(predictions.truth < 0, np.nan, predictions.truth)
+    errors = np.log1p(np.maximum(predictions.estimate[:, 0], 0)) - np.log1p(truth)
+    return math.sqrt(np.mean(errors**2))
+
+
+def _pinball(predictions: Predictions) -> float:
+    """The mean over the target's quantiles or, without them, at the one that its loss aims at."""
+    target, given = predictions.target, predictions.quantiles
+    levels = target.aims_at if given is None else np.array(target.quantiles)
+    given = predictions.estimate if given is None else given
+    return float(pinball(predictions.truth[:, None] - given, levels).mean())
+
+
 METRICS: dict[str, Callable[[Predictions], float]] = {
     "mse": lambda predictions: predictions.row_errors.mean(),
     "rmse": lambda predictions: math.sqrt(
@@ -134,6 +155,8 @@ METRICS: dict[str, Callable[[Predictions], float]] = {
     "mae": lambda predictions: np.abs(predictions.errors).sum() / len(predictions.errors),
     "mape": lambda predictions: 100 * np.abs(predictions.errors / predictions.truth).mean(),
     "r2": _r2,
+    "rmsle": _rmsle,
+    "pinball": _pinball,
     "accuracy": lambda predictions: (
         np.count_nonzero(predictions.chosen == predictions.codes) / len(predictions.codes)
     ),

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from specnet.columns.profile import shown_row, summarise
 from specnet.compiler.planning import Compiled
-from specnet.findings.description import layers_of
+from specnet.findings.description import layers_of, shares_of
 from specnet.findings.verdicts import Evaluator
 from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.model import Model
@@ -55,6 +55,7 @@ def build_report(
         data=data,
         layers=layers_of(compiled.plan),
         members=len(compiled.plan.members),
+        blend=shares_of(model.compiled.plan),
         parameters=compiled.plan.parameters,
         diagnostics=[
             replace(one, key=None, file=one.file and Path(one.file).name)

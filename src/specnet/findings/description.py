@@ -1,11 +1,13 @@
 """A Plan as `plan` and reports show it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from specnet.diagnostics.wording import listed
 from specnet.records.plan import Node, Plan
-from specnet.records.report import Layer
+from specnet.records.report import Layer, Share
+
+_PARTS = {"linear": "linear model", "trees": "boosted trees"}
 
 
 def layers_of(plan: Plan) -> list[Layer]:
@@ -34,6 +36,26 @@ def layers_of(plan: Plan) -> list[Layer]:
         )
         for node in network.nodes
     ]
+
+
+def shares_of(plan: Plan) -> list[Share]:
+    """Nothing for one design alone. Before training, they are the shares that it starts from."""
+    if not plan.parts and not plan.networks[1:]:
+        return []
+    shares = []
+    for output in plan.outputs:
+        parts = [part for part in plan.parts if part.output == output.node and part.kind in _PARTS]
+        designs: dict[str, float] = defaultdict(float)
+        for member, weight in zip(plan.members, plan.shares(output.node), strict=True):
+            designs[f"{plan.network_of(member).design} networks"] += weight
+        left = (1 - sum(part.weight for part in parts)) / (sum(designs.values()) or 1)
+        by_name = {name: weight * left for name, weight in designs.items()}
+        by_name |= {_PARTS[part.kind]: part.weight for part in parts}
+        shares += [
+            Share(name=name, target=output.targets[0], share=share)
+            for name, share in by_name.items()
+        ]
+    return shares
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
@@ -68,6 +90,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "split": plan.split_method,
         "split_reason": plan.split_reason,
         "members": len(plan.members),
+        "blend": [share.model_dump() for share in shares_of(plan)],
         "columns": columns,
         "ids": list(plan.ids),
         "layers": [layer.model_dump() for layer in layers_of(plan)],

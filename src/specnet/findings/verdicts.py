@@ -27,7 +27,11 @@ class Evaluator:
         self._compiled = compiled
         prepared, parts = compiled.prepared, compiled.prepared.parts
         part: Part = "test" if parts.test.size else "validation"
-        holdouts = [Holdout(parts.fitting, parts.test)] if parts.test.size else _folds_of(parts)
+        holdouts = (
+            [Holdout(np.union1d(parts.train, parts.validation), parts.test)]
+            if parts.test.size
+            else _folds_of(parts)
+        )
         held_out = sum(len(holdout.asked) for holdout in holdouts)
         if (groups := prepared.dependence.duplicates) is not None:
             holdouts = [
@@ -50,7 +54,7 @@ class Evaluator:
     def verdicts(self, model: Model) -> tuple[EvaluatedRows, list[Verdict], list[Baseline]]:
         judging, validation = self._judging, self._compiled.prepared.parts.validation
         if judging.part == "validation":
-            outputs = model.fitted.validation_outputs[validation.searchsorted(self.rows)]
+            outputs = model.validation_outputs[validation.searchsorted(self.rows)]
         else:
             outputs = model.outputs(self.rows)
         with np.errstate(all="ignore"):
@@ -66,7 +70,12 @@ class Evaluator:
         rows = thinned(self.rows, importance.affordable_rows(plan))
         values = self._compiled.features(rows)
         return importance.importance(
-            plan, predictor.heads, predictor.forward, values, self._compiled.truths(rows)
+            plan,
+            predictor.heads,
+            predictor.forward,
+            predictor.encoder,
+            values,
+            self._compiled.truths(rows),
         )
 
     def _verdict(self, model: Model, head: Head, outputs: Floats) -> tuple[Verdict, list[Baseline]]:
@@ -74,7 +83,11 @@ class Evaluator:
         metric = target.error_metric
         truth = compiled.values(target, self.rows)
         predictions = Predictions(
-            target, truth, head.estimate(outputs), model.predictor.threshold(target)
+            target,
+            truth,
+            head.estimate(outputs),
+            model.predictor.threshold(target),
+            model.predictor.quantiles(head, outputs),
         )
         scored, draws = self._baselines.against(
             predictions, compiled.prepared.splitting.groups(self.rows)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from specnet.compiler.wild_targets import wild_rows
 from specnet.diagnostics import Key
-from specnet.diagnostics.wording import counted, joined, quoted
+from specnet.diagnostics.wording import counted, figure, joined, quoted
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
 from specnet.parsing.numbers import is_gap, is_number
@@ -105,5 +106,24 @@ def few_valued_target(sample: Sample) -> Iterator[Finding]:
                 f"the target {quoted(target.name)} is treated as a number, but has only "
                 f"{len(values)} whole values",
                 'add type = "category" if they are codes, or type = "number" if they are amounts',
+                sample.key(target),
+            )
+
+
+@CHECKS.rule("W023")
+def wild_target(sample: Sample) -> Iterator[Finding]:
+    """A target's value lies many times further out than all the others, as when a decimal point is
+    lost. One such row can outweigh the rest, in training and in the scores. `auto` does not learn
+    from it; a written network does.
+    """
+    parts, table = sample.prepared.parts, sample.prepared.table
+    for target in sample.targets:
+        if (wild := wild_rows(target, np.concatenate([parts.fitting, parts.test]))).size:
+            places = (
+                f"{figure(target.values[row])} on {table.place(row)}" for row in wild.tolist()
+            )
+            yield Finding(
+                f"{quoted(target.name)} is {joined(places, most=3)}, far beyond all the others",
+                "mend the value, or leave the row out with `keep`",
                 sample.key(target),
             )

@@ -9,7 +9,7 @@ import numpy as np
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.records.arrays import Matrix, Weights
 from specnet.records.config import Config
-from specnet.records.plan import Plan
+from specnet.records.plan import BLEND, Plan
 
 # Where ONNX's default differs from Keras's, the value is spelt out.
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
@@ -105,16 +105,20 @@ def lower(plan: Plan, weights: Sequence[Weights]) -> bytes:
             encoded.indexed("Slice", [span.start], [span.stop], [1]) if plan.inputs[1:] else encoded
         )
         inputs[entry.name] = value.cast(np.int64) if entry.is_index else value
-    results = []
+    results, spans = [], plan.networks[0].output_spans
     for member, own in zip(plan.members, weights, strict=True):
         values = {name: inputs[entry.name] for name, entry in plan.inputs_of(member).items()}
         for node in plan.network_of(member).nodes:
             fed = [values[source] for source in node.sources]
             values[node.name] = LAYERS[node.layer.type](node.layer, fed, own.get(node.name, []))
-        results.append(side_by_side([values[output.node] for output in plan.outputs]))
-    if len(set(plan.shares)) == 1:
-        mean = _mean(results)
+        results.append(side_by_side([values[node] for node in spans]))
+    if any(member.weights for member in plan.members):
+        widths = [span.stop - span.start for span in spans.values()]
+        shares = np.repeat([plan.shares(node) for node in spans], widths, axis=0).T
+        mean = functools.reduce(operator.add, map(operator.mul, results, shares))
     else:
-        mean = functools.reduce(operator.add, map(operator.mul, results, plan.shares))
+        mean = _mean(results)
+    if plan.parts:
+        mean += inputs[BLEND].op("MatMul", plan.mixing())
     graph.output("outputs", mean, plan.output_width)
     return graph.serialized()

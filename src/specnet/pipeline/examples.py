@@ -30,6 +30,7 @@ def encode_examples(compiled: Compiled) -> tuple[Plan, Examples]:
     for start in range(0, len(rows), step):
         span = slice(start, min(start + step, len(rows)))
         encoder(compiled.features(rows[span]), out=inputs[span])
+        answers[span, :units] = 0  # No answer is taught to a spread.
         answers[span, units:] = weights[span, None]
         for head in heads:
             truth = truths[head.target.name][span]

@@ -23,6 +23,9 @@ _UNSEEN, _GAP, _FAR = (
     "a gap, where training had none",
     "a value far outside the training range",
 )
+_OUTSIDE, _MARGIN = "a value outside the training range", 0.1
+"""By this share of the range. Later dates always are, so even `strict` lets it pass."""
+
 _RESPELT = "a level spelt otherwise than in training"
 
 
@@ -32,7 +35,12 @@ class Familiarity:
         self._types = [type_named(feature.type) for feature in features]
         bounds = [kind.familiar_range(f) for kind, f in zip(self._types, features, strict=True)]
         low, high = np.array(bounds, dtype=float).T
-        self._low, self._high = low - rounding(low), high + rounding(high)
+        self._far_low, self._far_high = low - rounding(low), high + rounding(high)
+        ends = np.array([(f.low, f.high) for f in features]).T
+        has_range = np.array([not kind.has_levels for kind in self._types])
+        margin = _MARGIN * (ends[1] - ends[0])
+        self._low = np.where(has_range, ends[0] - margin - rounding(ends[0]), self._far_low)
+        self._high = np.where(has_range, ends[1] + margin + rounding(ends[1]), self._far_high)
 
     def count(self, values: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
         familiar = (values >= self._low) & (values <= self._high)
@@ -40,7 +48,9 @@ class Familiarity:
             return
         for at in np.flatnonzero(~familiar.all(axis=0)).tolist():
             feature, gaps = self._features[at], np.isnan(values[:, at])
-            odd = {_UNSEEN if self._types[at].has_levels else _FAR: ~familiar[:, at] & ~gaps}
+            is_far = (values[:, at] < self._far_low[at]) | (values[:, at] > self._far_high[at])
+            odd = {_UNSEEN if self._types[at].has_levels else _FAR: is_far}
+            odd[_OUTSIDE] = ~familiar[:, at] & ~gaps & ~is_far
             odd |= {} if feature.had_gaps else {_GAP: gaps}
             for what, rows in odd.items():
                 if rows.any():
@@ -82,7 +92,7 @@ def _refuse_if_asked(feature: Feature, what: str, row: int, place: Place, strict
             message, 'fill it: the spec has missing = "error" for this column'
         )
         raise RowError([problem], row, feature.name)
-    if strict:
+    if strict and what != _OUTSIDE:
         raise _refusal(feature.name, what, row, place)
 
 

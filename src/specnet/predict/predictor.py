@@ -7,25 +7,19 @@ import numpy as np
 
 from specnet.diagnostics import errors
 from specnet.encoding.features import Encoder
-from specnet.encoding.targets import choose, heads_of
-from specnet.environment import variables
+from specnet.encoding.runtime import OnnxModel
+from specnet.encoding.targets import Head, choose, heads_of
 from specnet.evaluation import calibration as intervals
 from specnet.evaluation.metrics import score
 from specnet.parsing.levels import typed_labels
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.outcome import Calibration, Scores
 from specnet.records.plan import Plan, Target
-from specnet.resources import cores
-
-# Otherwise it stores a device id, and reports its use to Microsoft.
-with variables(ORT_DISABLE_TELEMETRY="1"):
-    import onnxruntime
 
 Answers = dict[str, np.ndarray]
 """The prediction columns, by name."""
 
 _CHUNK_CELLS = 1 << 19
-_ERRORS_ONLY = 3
 
 
 @dataclass(frozen=True)
@@ -50,12 +44,7 @@ class Predictor:
         )
         self._chunk_rows = max(256, _CHUNK_CELLS // widest)
         self._width = plan.output_width
-        settings = onnxruntime.SessionOptions()
-        settings.log_severity_level = _ERRORS_ONLY
-        settings.intra_op_num_threads = cores()
-        # Idle threads that spin would take a core from reading and writing.
-        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(model, settings, ["CPUExecutionProvider"])
+        self._network = OnnxModel(model)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor, (self.plan, self.model, self.calibration)
@@ -63,11 +52,8 @@ class Predictor:
     def forward(self, encoded: Matrix) -> Floats:
         outputs = np.empty((len(encoded), self._width))
         for start in range(0, len(encoded), self._chunk_rows):
-            rows = encoded[start : start + self._chunk_rows]
-            # A lone row would take another kernel, which rounds differently.
-            fed = rows.repeat(2, axis=0) if len(rows) == 1 else rows
-            [answered] = self._session.run(["outputs"], {"encoded": fed})
-            outputs[start : start + len(rows)] = answered[: len(rows)]
+            span = slice(start, start + self._chunk_rows)
+            outputs[span] = self._network(encoded[span])
         return outputs
 
     def outputs(self, values: Floats) -> Floats:
@@ -110,6 +96,8 @@ class Predictor:
                     answers.update(zip(target.probability_columns, estimate.T, strict=True))
                     continue
                 answers[target.prediction_column] = estimate[:, 0]
+                if (quantiles := self.quantiles(head, outputs)) is not None:
+                    answers.update(zip(target.quantile_columns, quantiles.T, strict=True))
                 if options.interval:
                     half = intervals.half_width(
                         name, self.calibration.residuals[name], options.interval
@@ -119,6 +107,11 @@ class Predictor:
                     )
         return answers
 
+    def quantiles(self, head: Head, outputs: Floats) -> Floats | None:
+        if not head.target.quantiles:
+            return None
+        return intervals.quantiles_of(head, outputs, self.calibration.residuals[head.target.name])
+
     def scores(self, outputs: Floats, truths: dict[str, Floats]) -> dict[str, Scores]:
         """Each target's metrics, over the rows where its true value is known."""
         scores = {}
@@ -126,5 +119,12 @@ class Predictor:
             target = head.target
             if target.name in truths and (known := ~np.isnan(truths[target.name])).any():
                 truth, threshold = truths[target.name][known], self.threshold(target)
-                scores[target.name] = score(head, outputs[known], truth, target.metrics, threshold)
+                scores[target.name] = score(
+                    head,
+                    outputs[known],
+                    truth,
+                    target.metrics,
+                    threshold,
+                    self.quantiles(head, outputs[known]),
+                )
         return scores

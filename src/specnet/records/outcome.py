@@ -23,14 +23,21 @@ class Training(Record):
     kept_best: bool
     stopped_by: StopReason
     seconds: float
+    refitted_on: int | None = None
+    """The rows on which the stored model was trained again, after it had been scored."""
 
 
 class Residuals(Record):
-    """The sizes of a number target's errors on rows that the model did not train on."""
+    """The sizes of a number target's errors on rows that the model did not train on.
+
+    Where the network learns a spread, each error is counted in its own row's spread.
+    """
 
     count: int
     quantiles: tuple[float, ...]
     """In the target's encoded units: every size in order or, past a thousand, evenly spaced."""
+    offsets: tuple[float, ...] = ()
+    """How far each of the target's `quantiles` lies from the prediction, in the same units."""
 
 
 class Calibration(Record):

@@ -8,7 +8,6 @@ import math
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 from specnet.records import Record
 from specnet.records.config import Config
@@ -20,6 +19,7 @@ UNSEEN = -1.0
 """The code of a level that training rows did not have. A gap is NaN in every type of column."""
 
 TEMPERED_LOSS = "val_tempered_loss"
+BLEND = "blend"
 MUON_ADAM = "muon_adam"
 """`auto`'s optimiser, which has a rate for each weight, by the weight's name."""
 
@@ -38,6 +38,7 @@ class Step(Record):
         "exp",
         "soft_clip",
         "floor",
+        "clip",
         "wave",
         "interpolate",
     ]
@@ -55,12 +56,12 @@ class Slot(Record):
 class Array(Record):
     """A NumPy array in a form that JSON can hold: its little-endian bytes, in base 64."""
 
-    dtype: Literal["<f4", "<f8", "<i4"]
+    dtype: Literal["<f8", "|u1"]
     shape: Shape
     data: str
 
     @classmethod
-    def of(cls, values: np.ndarray, dtype: Literal["<f4", "<f8", "<i4"] = "<f8") -> "Array":
+    def of(cls, values: np.ndarray, dtype: Literal["<f8", "|u1"] = "<f8") -> "Array":
         data = base64.b64encode(values.astype(dtype).tobytes()).decode()
         return cls(dtype=dtype, shape=values.shape, data=data)
 
@@ -71,7 +72,7 @@ class Array(Record):
 class Transform(Record):
     """Makes a vector from one or more features. `specnet.encoding.transforms` has each kind."""
 
-    kind: Literal["lookup"]
+    kind: Literal["lookup", "onnx"]
     sources: tuple[str, ...]
     arrays: dict[str, Array] = {}
     """Empty until it has been fitted, which happens just before training."""
@@ -131,6 +132,12 @@ class Target(ColumnPlan):
     """A probability, or the metric by which validation rows choose one."""
     class_weights: tuple[float, ...] = ()
     """What training weighed each label by. Probabilities are corrected for it, decisions not."""
+    min: float | None = None
+    max: float | None = None
+    """With `min`, the bounds of a number's predictions."""
+    quantiles: tuple[float, ...] = ()
+    aims_at: float = 0.5
+    """The quantile that `pinball` takes the prediction itself for."""
     metrics: tuple[str, ...]
     followed: dict[str, str]
     """The metrics that are also computed at each epoch, by their names in the history."""
@@ -153,6 +160,10 @@ class Target(ColumnPlan):
         return f"{self.name}_pred"
 
     @property
+    def quantile_columns(self) -> list[str]:
+        return [f"{self.name}_q{quantile * 100:g}" for quantile in self.quantiles]
+
+    @property
     def probability_columns(self) -> list[str]:
         return [f"{self.name}_prob_{label}" for label in self.levels]
 
@@ -163,6 +174,8 @@ class Node(Record):
     sources: tuple[str, ...]
     shape: Shape
     parameters: int
+    is_detached: bool = False
+    """Whether training keeps this layer's gradients from the layers that feed it."""
 
     @property
     def width(self) -> int:
@@ -188,10 +201,14 @@ class Output(Record):
 class Network(Record):
     """A graph of layers. Nodes come after the nodes that feed them."""
 
+    design: str = ""
+    """Under `auto`, what sets it apart from the others."""
     inputs: tuple[str, ...]
     """The names of some of the Plan's inputs."""
     nodes: tuple[Node, ...]
     outputs: tuple[Output, ...]
+    spreads: dict[str, str] = {}
+    """By target, a node whose two units learn how far the truth may lie below and above."""
     stack: tuple[str, ...] = ()
     """The last nodes, if they are to be saved as a `keras.Sequential`."""
 
@@ -201,9 +218,10 @@ class Network(Record):
 
     @property
     def output_spans(self) -> dict[str, slice]:
-        """Where each output lies when all are set side by side."""
+        """Where each output lies when all are set side by side, and then each spread."""
         widths = {node.name: node.width for node in self.nodes}
-        return _spans({output.node: widths[output.node] for output in self.outputs})
+        names = [*(output.node for output in self.outputs), *self.spreads.values()]
+        return _spans({name: widths[name] for name in names})
 
     @property
     def output_width(self) -> int:
@@ -223,13 +241,22 @@ class Member(Record):
     network: int
     """A position in `Plan.networks`. Members of one design share it, which keeps a run small."""
     schedule: Schedule
-    weight: float = Field(1.0, gt=0)
-    """Its share of the average, relative to the others'."""
+    weights: dict[str, float] = {}
+    """Its share of each output, by the output's node; else an equal one."""
     own_inputs: dict[str, str] = {}
     """For each input that was fitted on the target, the copy that never saw its validation rows."""
     seed: int
     train_rows: int
     validation_rows: int
+
+
+class BlendPart(Record):
+    """A model that is no network. Its prediction is an encoded input, which joins the average."""
+
+    kind: Literal["linear", "trees", "trend"]
+    output: str
+    weight: float
+    """Its share of that output. A trend continues the others, so it is added whole."""
 
 
 class RowCounts(Record):
@@ -254,6 +281,8 @@ class Plan(Record):
     networks: tuple[Network, ...]
     """All have the same outputs."""
     members: tuple[Member, ...]
+    parts: tuple[BlendPart, ...] = ()
+    """Once fitted, their predictions lie side by side in the input `BLEND`."""
     class_weights: dict[str, tuple[float, ...]] = {}
     """For each target that has them, in the order of its labels."""
     tempers: bool = False
@@ -292,11 +321,14 @@ class Plan(Record):
     def output_width(self) -> int:
         return self.networks[0].output_width
 
-    @property
-    def shares(self) -> list[float]:
-        """The members' weights, scaled to add up to 1."""
-        total = sum(member.weight for member in self.members)
-        return [member.weight / total for member in self.members]
+    def shares(self, node: str) -> list[float]:
+        """Each member's share of an output or a spread."""
+        return [member.weights.get(node, 1 / len(self.members)) for member in self.members]
+
+    def mixing(self) -> np.ndarray:
+        """The matrix from the input `BLEND` to what it adds to the outputs."""
+        spans, identity = self.networks[0].output_spans, np.eye(self.output_width, dtype=np.float32)
+        return np.vstack([identity[spans[part.output]] * part.weight for part in self.parts])
 
     def network_of(self, member: Member) -> Network:
         return self.networks[member.network]

@@ -67,6 +67,14 @@ class Baseline(Record):
     """How the network compares, by a paired bootstrap of the verdict's metric."""
 
 
+class Share(Record):
+    """What one design of network, the linear part or the trees contribute to a target."""
+
+    name: str
+    target: str
+    share: float
+
+
 class Importance(Record):
     """How much a target's error grows when one column is shuffled."""
 
@@ -205,6 +213,7 @@ class Report(Record):
     data: DataSummary
     layers: list[Layer]
     members: int
+    blend: list[Share] = []
     parameters: int
     diagnostics: list[Diagnostic]
     notices: list[str]

@@ -4,7 +4,14 @@ from typing import Any
 
 import jinja2
 
-from specnet.diagnostics.wording import counted, figure, shortened, split_sentence
+from specnet.diagnostics.wording import (
+    blend_sentences,
+    counted,
+    figure,
+    refit_sentence,
+    shortened,
+    split_sentence,
+)
 from specnet.records.report import Formula, Report
 
 MOST_TARGETS = 8
@@ -98,6 +105,8 @@ def environment(**options: Any) -> jinja2.Environment:
     made.filters["percent"] = lambda share: f"{share:.1%}".replace(".0%", "%")
     made.globals |= {
         "formula_lines": formula_lines,
+        "blend_sentences": blend_sentences,
+        "refit_sentence": refit_sentence,
         "split_sentence": split_sentence,
         "training_story": training_story,
         "MOST_TARGETS": MOST_TARGETS,

@@ -133,6 +133,12 @@ def copy_checkpoints(source: Path, target: Path) -> None:
             shutil.copyfile(checkpoint, temporary)
 
 
+def drop_checkpoints(folder: Path, pattern: str = "*") -> None:
+    with writing(folder):
+        for checkpoint in (folder / layout.CHECKPOINTS).glob(f"{pattern}.npz"):
+            checkpoint.unlink()
+
+
 def discard(folder: Path) -> None:
     """Remove what a failed training left, and the folder if that was all."""
     shutil.rmtree(folder / layout.CHECKPOINTS, ignore_errors=True)

@@ -44,7 +44,12 @@ def findings_from_1(report: Document) -> Document:
 
 def start_from_1(start: Document) -> Document:
     """Format 1 split its rows at random unless the spec gave a method."""
-    return start | {"has_plain_split": "split.method" not in start["settings"]}
+    settings = start["settings"]
+    is_written = any(key.startswith("model.layers") for key in settings)
+    return start | {
+        "has_plain_split": "split.method" not in settings,
+        "recipe": None if is_written else 1,
+    }
 
 
 def _unwired(layer: Document) -> Document:

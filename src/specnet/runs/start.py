@@ -24,6 +24,8 @@ class Start(Record):
     """A hash of each column in use, in the table's order, which the network's inputs follow."""
     has_plain_split: bool = False
     """Whether it was split at random, although its spec gives no method."""
+    recipe: int | None = None
+    """The version of `auto` that its checkpoints fit; None for a written network."""
 
     @classmethod
     def read(cls, folder: Path) -> "Start":

@@ -16,7 +16,7 @@ from specnet.io.reader import TableLike
 from specnet.io.writers import write_file
 from specnet.observer import Observer
 from specnet.pipeline.compilation import compile_spec
-from specnet.pipeline.model import fit_model
+from specnet.pipeline.fitting import fit_model
 from specnet.predict.scoring import as_batch
 from specnet.records.arrays import Fold
 from specnet.records.outcome import Scores

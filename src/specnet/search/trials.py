@@ -12,7 +12,7 @@ from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import threshold_of
 from specnet.evaluation.losses import total_loss
 from specnet.evaluation.metrics import score
-from specnet.pipeline.model import fit_model
+from specnet.pipeline.fitting import fit_with_validation
 from specnet.pipeline.search_space import objective
 from specnet.records.arrays import Floats, Rows
 from specnet.records.outcome import Epoch
@@ -71,10 +71,10 @@ def _run(shared: Shared, attempt: TrialRequest) -> Result:
                     raise _Pruned
 
     try:
-        model = fit_model(compiled, on_epoch=on_epoch)
+        model = fit_with_validation(compiled, on_epoch=on_epoch)
     except _Pruned:
         return Result("pruned", sign * lowest, errors)
-    value = _ValidationScore(compiled, goal, parts.validation).of(model.fitted.validation_outputs)
+    value = _ValidationScore(compiled, goal, parts.validation).of(model.validation_outputs)
     if value is None or not math.isfinite(value):
         return Result("failed", None, [], f"{goal.name} is undefined on the validation rows")
     return Result("complete", value, errors + [lowest] * (len(due) - len(errors)))

@@ -212,6 +212,15 @@ class ColumnSpec(Treatment):
         description="The probability from which the positive label is predicted, or a metric to "
         "maximise on validation rows.",
     )
+    min: float | None = Field(
+        None,
+        description="The lowest prediction for a number target. Under `auto` it is 0 unless a "
+        "training value is negative.",
+    )
+    max: float | None = Field(None, description="The highest prediction for a number target.")
+    quantiles: list[Annotated[float, Field(gt=0, lt=1)]] = Field(
+        [], max_length=99, description="Quantiles to predict too, such as [0.1, 0.5, 0.9]."
+    )
     match: Annotated[list[str], OneOrMore] | None = Field(
         None, description="Names or patterns (`*`, `?`) of the columns that this entry covers."
     )

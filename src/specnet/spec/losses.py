@@ -51,6 +51,13 @@ class Poisson(KerasLoss):
     type: Literal["poisson"] = "poisson"
 
 
+class Pinball(KerasLoss):
+    """The pinball loss, with which the network predicts a quantile. Keras has no such class."""
+
+    type: Literal["quantile"] = "quantile"
+    at: float = Field(0.5, gt=0, lt=1, description="The quantile, such as 0.9.")
+
+
 class Crossentropy(KerasLoss):
     task: ClassVar[Task] = "multiclass"
     from_logits: bool = Field(False, description="Whether the output layer has no activation.")
@@ -98,6 +105,7 @@ Loss = Annotated[
     | MeanAbsolutePercentageError
     | MeanSquaredLogarithmicError
     | Poisson
+    | Pinball
     | BinaryCrossentropy
     | BinaryFocalCrossentropy
     | CategoricalCrossentropy

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator
 
 from specnet.spec.base import plain_name
 
-NumberMetric = Literal["rmse", "mae", "r2", "mse", "mape"]
+NumberMetric = Literal["rmse", "mae", "r2", "mse", "mape", "rmsle", "pinball"]
 CategoryMetric = Literal[
     "accuracy", "log_loss", "f1", "auc", "precision", "recall", "balanced_accuracy"
 ]
@@ -20,7 +20,7 @@ ALWAYS_SCORED = {
     "regression": ("loss", "rmse", "mae", "r2"),
     "classification": ("loss", "accuracy", "log_loss", "f1", "auc"),
 }
-LOWER_IS_BETTER = {"loss", "rmse", "mae", "mse", "mape", "log_loss"}
+LOWER_IS_BETTER = {"loss", "rmse", "mae", "mse", "mape", "rmsle", "pinball", "log_loss"}
 
 KERAS_NAMES = {
     "root_mean_squared_error": "rmse",

@@ -22,6 +22,7 @@ class Auto(Choice):
 
     type: Literal["auto"] = "auto"
     preset: Preset = Field("balanced", description="How much time to spend for accuracy.")
+    blend: bool = Field(True, description="Whether a linear model and boosted trees join in.")
     members: int | None = Field(None, ge=1, le=limits.MEMBERS, description="How many networks.")
     units: Units | None = Field(None, description="The width of each hidden layer.")
     depth: int | None = Field(None, ge=1, le=16, description="How many hidden layers.")

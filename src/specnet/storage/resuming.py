@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from specnet.columns.profile import fingerprint
+from specnet.compiler.auto.presets import RECIPE
 from specnet.io.reader import TableLike
 from specnet.observer import Observer, Silent
 from specnet.pipeline.compilation import Compilation, compile_spec
 from specnet.runs import folders
 from specnet.runs.start import Start
 from specnet.spec.loading import LoadedSpec
+from specnet.spec.model import Auto
 from specnet.spec.tree import settings
 
 
@@ -38,6 +40,7 @@ def start_of(compilation: Compilation) -> Start:
     return Start(
         settings=settings(compilation.loaded.shareable_tree),
         epochs=compilation.compiled.plan.epochs,
+        recipe=RECIPE if isinstance(compilation.loaded.spec.model, Auto) else None,
         rows=table.row_count,
         columns={column.name: fingerprint(column) for column in table.columns},
     )

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from specnet import training
 from specnet.compiler.planning import Compiled
 from specnet.diagnostics import SpecnetError, TrainingError
@@ -15,10 +17,11 @@ from specnet.findings.verdicts import Evaluator
 from specnet.io.writers import write_file
 from specnet.observer import Observer
 from specnet.pipeline.compilation import Compilation
-from specnet.pipeline.model import Model, fit_model
+from specnet.pipeline.fitting import fit_model, refit
+from specnet.pipeline.model import Model
 from specnet.plugins.lookup import find_format, write_report
 from specnet.predict.scoring import as_batch
-from specnet.records.arrays import Floats, thinned
+from specnet.records.arrays import Floats, OnEpoch, thinned
 from specnet.records.outcome import Epoch
 from specnet.records.report import Report, Search
 from specnet.runs import folders, layout
@@ -38,6 +41,8 @@ def train_into(
     observer: Observer,
     background: Executor | None = None,
     search: Search | None = None,
+    *,
+    refits: bool = False,
 ) -> dict[str, str]:
     """Gives where each report was written. The caller holds the folder's lock."""
     compiled, parts = compilation.compiled, compilation.compiled.prepared.parts
@@ -54,14 +59,16 @@ def train_into(
         trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
         outputs = {
             "train": (trained, model.outputs(trained)),
-            "validation": (parts.validation, model.fitted.validation_outputs),
+            "validation": (parts.validation, model.validation_outputs),
             "test": (parts.test, model.outputs(parts.test)),
         }
         metrics = {part: model.scores(*found) for part, found in outputs.items() if found[0].size}
         observer.scored(metrics)
         predictions = as_batch(model.prediction_columns(*outputs["test"]))
         provenance = provenance_of(compilation, start)
-        save_model(model, folder)
+        stored = _refit(model, folder, observer) if refits else model
+        model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
+        save_model(stored, folder)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(
             compilation, model, evaluator, predictions, metrics, provenance, search
@@ -74,30 +81,44 @@ def train_into(
         provenance=provenance,
         metrics=metrics,
         training=model.fitted.training,
-        calibration=model.predictor.calibration,
-        plan=storable(model.compiled.plan, compilation.loaded),
+        calibration=stored.predictor.calibration,
+        plan=storable(stored.compiled.plan, compilation.loaded),
     )
+    folders.drop_checkpoints(folder, "?*_member_*")  # A refit is never taken further.
     finish(folder, manifest)
     return written | _write_reports(compilation, report, folder, observer, own=False)
 
 
 def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
-    plan = compiled.plan
-    epochs = [0] * len(plan.members)
-    total = sum(member.schedule.epochs for member in plan.members)
+    try:
+        return fit_model(compiled, folder, _progress("Training", compiled, observer))
+    except TrainingError:
+        folders.discard(folder)  # Resuming would only diverge again.
+        raise
+
+
+def _refit(model: Model, folder: Path, observer: Observer) -> Model:
+    parts = model.compiled.prepared.parts
+    on_epoch = _progress("Training again on every row", model.compiled, observer)
+    again = refit(model, np.union1d(parts.fitting, parts.test), folder, on_epoch, "refit")
+    rows = {"refitted_on": again.compiled.plan.members[0].train_rows}
+    return replace(
+        again, fitted=replace(again.fitted, training=again.fitted.training.model_copy(update=rows))
+    )
+
+
+def _progress(title: str, compiled: Compiled, observer: Observer) -> OnEpoch:
+    epochs = [0] * len(compiled.plan.members)
+    total = sum(member.schedule.epochs for member in compiled.plan.members)
 
     def on_epoch(member: int, record: Epoch, _: Floats) -> None:
         epochs[member] = int(record["epoch"] or 0)
         detail = "  ".join(
             f"{name} {figure(record[name])}" for name in ("loss", "val_loss") if name in record
         )
-        observer.progress("Training", sum(epochs), total, detail)
+        observer.progress(title, sum(epochs), total, detail)
 
-    try:
-        return fit_model(compiled, folder, on_epoch)
-    except TrainingError:
-        folders.discard(folder)  # Resuming would only diverge again.
-        raise
+    return on_epoch
 
 
 def _write_reports(

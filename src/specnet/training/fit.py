@@ -3,6 +3,7 @@
 import statistics
 import threading
 import time
+from collections.abc import Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,8 +25,10 @@ class Fitted:
     weights: list[Weights]
     history: list[Epoch]
     training: Training
-    validation_outputs: Floats
-    """For each validation row, in order, from the members that did not train on it."""
+    outputs: list[Floats]
+    """Each member's, for its own validation rows."""
+    kept_epochs: list[int]
+    temperatures: Mapping[str, float]
 
 
 def fit(
@@ -33,16 +36,18 @@ def fit(
     examples: Examples,
     folder: Path | None = None,
     on_epoch: OnEpoch = lambda *_: None,
-    start: float | None = None,
+    *,
+    stage: str = "",
+    temperatures: Mapping[str, float] | None = None,
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find.
 
-    `start` is when the work began, by `time.perf_counter`, if that was earlier.
+    `temperatures` are an earlier fit's, for one that has no validation rows to find its own.
     """
-    start = start or time.perf_counter()
+    start = time.perf_counter()
     threads = min(len(examples.folds), cores())
     rounds = -(-len(examples.folds) // threads)
-    job = Job(plan, examples, folder, on_epoch, 1 / rounds, threading.Event())
+    job = Job(plan, examples, folder, stage, on_epoch, 1 / rounds, threading.Event())
 
     def train(index: int, fold: Fold) -> TrainedMember | None:
         with tf.device("CPU"):
@@ -59,32 +64,40 @@ def fit(
             job.halt.set()  # After an error or an interrupt, the others save their place and stop.
     members = [member for future in futures if (member := future.result())]
     if plan.tempers:
-        _temper(examples, members)
+        temperatures = _best_temperatures(examples, members)
+    _temper(examples, members, temperatures or {})
     history = _mean_history([member.progress.history for member in members])
     training = _summary(plan, members, history, time.perf_counter() - start)
     return Fitted(
         [member.weights for member in members],
         history,
         training,
-        _out_of_fold(plan, examples, members),
+        [member.validation_outputs for member in members],
+        [member.kept_epoch or len(member.progress.history) for member in members],
+        temperatures or {},
     )
 
 
-def _temper(examples: Examples, members: list[TrainedMember]) -> None:
-    """Fold one temperature for each category into every member's output layer."""
+def _best_temperatures(examples: Examples, members: list[TrainedMember]) -> dict[str, float]:
     rows = np.concatenate([fold.validation for fold in examples.folds])
     outputs = np.concatenate([member.validation_outputs for member in members])
-    for head in examples.heads:
-        if head.target.has_classes:
-            truth = examples.truths[head.target.name][rows]
-            temperature = best_temperature(head, outputs, truth, examples.weights[rows])
-            for member in members:
-                member.validation_outputs[:, head.units] = tempered(
-                    head, member.validation_outputs, temperature
-                )
-                member.weights[head.output.node] = [
-                    w / temperature for w in member.weights[head.output.node]
-                ]
+    return {
+        name: best_temperature(head, outputs, examples.truths[name][rows], examples.weights[rows])
+        for head in examples.heads
+        if head.target.has_classes and (name := head.target.name)
+    }
+
+
+def _temper(
+    examples: Examples, members: list[TrainedMember], temperatures: Mapping[str, float]
+) -> None:
+    """Fold each category's temperature into every member's output layer."""
+    for head in (head for head in examples.heads if head.target.name in temperatures):
+        temperature, node = temperatures[head.target.name], head.output.node
+        for member in members:
+            outputs = member.validation_outputs
+            outputs[:, head.units] = tempered(head, outputs, temperature)
+            member.weights[node] = [weights / temperature for weights in member.weights[node]]
 
 
 def _mean_history(histories: list[list[Epoch]]) -> list[Epoch]:
@@ -119,13 +132,3 @@ def _summary(
         stopped_by=longest.progress.stopped_by or "epochs",
         seconds=seconds,
     )
-
-
-def _out_of_fold(plan: Plan, examples: Examples, members: list[TrainedMember]) -> Floats:
-    rows = np.unique(np.concatenate([fold.validation for fold in examples.folds]))
-    totals, weights = np.zeros((len(rows), plan.output_width)), np.zeros((len(rows), 1))
-    for fold, planned, member in zip(examples.folds, plan.members, members, strict=True):
-        at = np.searchsorted(rows, fold.validation)
-        totals[at] += member.validation_outputs * planned.weight
-        weights[at] += planned.weight
-    return totals / weights

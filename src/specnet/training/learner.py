@@ -1,13 +1,17 @@
 """One member's Keras layers and optimiser, and what they do with one batch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from specnet.evaluation.losses import pinball
+from specnet.records.config import Config
 from specnet.records.plan import MUON_ADAM, Member, Node, Plan
 from specnet.training import noise
 from specnet.training.backend import keras, tf
 from specnet.training.muon_adam import MuonAdamOptimizer
 from specnet.training.network import Tensor, build_member, to_keras, walk
+
+_SPREAD_QUANTILE, _SMALL_SPREAD = 0.95, 0.01
 
 
 class Minibatch:
@@ -46,7 +50,7 @@ class Learner:
         self.model.optimizer = self.optimizer
         weights = [variable for layer in self.layers.values() for variable in layer.weights]
         self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
-        self._losses = [to_keras(output.loss, keras.losses) for output in self.network.outputs]
+        self._losses = [_row_loss(output.loss) for output in self.network.outputs]
 
     @property
     def input_widths(self) -> dict[str, int]:
@@ -68,7 +72,8 @@ class Learner:
         key = noise.derive(key, self.optimizer.iterations.value)
         with tf.GradientTape() as tape:
             loss, outputs = self.forward(batch, (key, strengths))
-        gradients = tape.gradient(loss, self.trainable, unconnected_gradients="zero")
+            total = loss + self._spread_loss(batch, outputs) if self.network.spreads else loss
+        gradients = tape.gradient(total, self.trainable, unconnected_gradients="zero")
         self.optimizer.apply(
             [tf.convert_to_tensor(gradient) for gradient in gradients], self.trainable
         )
@@ -87,6 +92,7 @@ class Learner:
 
         def call(node: Node, fed: Tensor) -> Tensor:
             layer = self.layers[node.name]
+            fed = tf.nest.map_structure(tf.stop_gradient, fed) if node.is_detached else fed
             if noise.strength_of(node.layer) is not None:
                 if randomness is None:
                     return fed
@@ -104,12 +110,26 @@ class Learner:
         values = walk(network.nodes, self._inputs_in(batch), call)
         spans, units = network.output_spans, network.output_width
         for at, (output, loss) in enumerate(zip(network.outputs, self._losses, strict=True)):
-            by_row = loss.call(batch.answers[:, spans[output.node]], values[output.node])
+            by_row = loss(batch.answers[:, spans[output.node]], values[output.node])
             weights = batch.real
             if batch.answers.shape[1] > units:
                 weights *= batch.answers[:, units + at if is_training else -1]
             penalties.append(output.loss_weight * tf.reduce_sum(by_row * weights) / batch.count)
         return tf.add_n(penalties), tf.concat([values[name] for name in spans], axis=1)
+
+    def _spread_loss(self, batch: Minibatch, outputs: Tensor) -> Tensor:
+        """Teaches each spread the distance from the prediction to two outer quantiles."""
+        spans, losses = self.network.output_spans, []
+        for output in self.network.outputs:
+            if (node := self.network.spreads.get(output.targets[0])) is not None:
+                span = spans[output.node]
+                misses = batch.answers[:, span] - tf.stop_gradient(outputs[:, span])
+                spreads = outputs[:, spans[node]]
+                errors = pinball(misses * [-1.0, 1.0] - spreads, _SPREAD_QUANTILE)
+                # Counted in spreads, so that quiet rows matter as much as wild ones.
+                units = tf.stop_gradient(spreads) + _SMALL_SPREAD
+                losses.append(tf.reduce_sum(errors / units * batch.real[:, None]))
+        return tf.add_n(losses) / batch.count
 
     def _inputs_in(self, batch: Minibatch) -> dict[str, Tensor]:
         parts = {name: batch.inputs[:, span] for name, span in self.shared_spans.items()}
@@ -120,3 +140,11 @@ class Learner:
             name: tf.cast(part, tf.int32) if self._entries[name].is_index else part
             for name, part in parts.items()
         }
+
+
+def _row_loss(loss: Config) -> Callable[[Tensor, Tensor], Tensor]:
+    """From the truths and the outputs to each row's loss."""
+    if loss.type == "quantile":
+        return lambda true, given: tf.reduce_mean(pinball(true - given, loss["at"]), axis=1)
+    call: Callable[[Tensor, Tensor], Tensor] = to_keras(loss, keras.losses).call
+    return call

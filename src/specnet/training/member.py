@@ -41,6 +41,8 @@ class Job:
     plan: Plan
     examples: Examples
     folder: Path | None
+    stage: str
+    """Tells apart the checkpoints of a run's several fits."""
     on_epoch: OnEpoch
     time_share: float
     """The share of a time limit that each member gets, since not all run at once."""
@@ -62,7 +64,7 @@ class MemberTrainer:
             self._learner = Learner(job.plan, member)
             self._loop = Loop(job.plan, job.examples, self._learner, fold.validation)
         self._callbacks = _callbacks(job, index, self._learner.model)
-        path = job.folder and job.folder / CHECKPOINTS / f"member_{index}.npz"
+        path = job.folder and job.folder / CHECKPOINTS / f"{job.stage}member_{index}.npz"
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
         self._progress = self._checkpoint.restore()
 
@@ -139,7 +141,7 @@ def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks
     for written in job.plan.members[index].schedule.callbacks:
         if written.get("monitor"):
             callbacks.append(to_keras(written, keras.callbacks))
-        elif written.type == "tensorboard" and job.folder:
+        elif written.type == "tensorboard" and job.folder and not job.stage:
             logs = Path(written["log_dir"] or job.folder / "tensorboard")
             logs /= f"member_{index}" if job.plan.members[1:] else ""
             callbacks.append(keras.callbacks.TensorBoard(str(logs), write_graph=False))

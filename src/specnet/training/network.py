@@ -12,7 +12,7 @@ import numpy as np
 from specnet.diagnostics import errors
 from specnet.records.arrays import Weights
 from specnet.records.config import Config
-from specnet.records.plan import Input, Member, Network, Node, Plan
+from specnet.records.plan import BLEND, Input, Member, Network, Node, Plan
 from specnet.spec.base import plain_name
 from specnet.training.backend import keras
 from specnet.training.precision import default_precision
@@ -62,8 +62,11 @@ def _classes(namespace: Any) -> dict[str, Any]:
     return {plain_name(name): one for name, one in inspect.getmembers(namespace, inspect.isclass)}
 
 
-def build_member(plan: Plan, member: Member, name: str = "model") -> tuple[keras.Model, Layers]:
+def build_member(
+    plan: Plan, member: Member, name: str = "model", *, with_spreads: bool = True
+) -> tuple[keras.Model, Layers]:
     network = plan.network_of(member)
+    network = network if with_spreads else network.model_copy(update={"spreads": {}})
     seeds = (value % 2**31 for value in itertools.count(member.seed, 7919))
     layers = {
         node.name: to_keras(node.layer, keras.layers, seeds, name=node.name)
@@ -103,15 +106,15 @@ def weights_of(layers: Layers) -> Weights:
 @default_precision()
 def save_model(plan: Plan, members: Sequence[Weights], path: Path) -> None:
     """One model that plain Keras loads: the member itself, or the average of several."""
-    models = []
+    models, is_blend = [], bool(members[1:] or plan.parts)
     for at, weights in enumerate(members):
         model, layers = build_member(
-            plan, plan.members[at], f"member_{at}" if members[1:] else "model"
+            plan, plan.members[at], f"member_{at}" if is_blend else "model", with_spreads=False
         )
         for name, values in weights.items():
             layers[name].set_weights(values)
         models.append(model)
-    (_averaged(plan, models) if models[1:] else models[0]).save(path)
+    (_averaged(plan, models) if is_blend else models[0]).save(path)
 
 
 @default_precision()
@@ -151,7 +154,7 @@ def _connected(
         values[network.stack[-1]] = keras.Sequential(stack, name="the.stack")(
             values[front[-1].name]
         )
-    outputs = {output.node: values[output.node] for output in network.outputs}
+    outputs = {node: values[node] for node in network.output_spans}
     return keras.Model(_bare(inputs), _bare(outputs), name=name)
 
 
@@ -164,11 +167,16 @@ def _averaged(plan: Plan, models: list[keras.Model]) -> keras.Model:
     outputs = {}
     for name in (output.node for output in plan.outputs):
         terms = [result[name] if plan.outputs[1:] else result for result in results]
-        if len(set(plan.shares)) == 1:
+        if not any(member.weights for member in plan.members):
             outputs[name] = keras.layers.Average(name=name)(terms)
-        else:
-            scaled = zip(plan.shares, terms, strict=True)
-            outputs[name] = keras.layers.Add(name=name)(
-                [keras.layers.Rescaling(share)(term) for share, term in scaled]
-            )
+            continue
+        scaled = zip(plan.shares(name), terms, strict=True)
+        terms = [keras.layers.Rescaling(share)(term) for share, term in scaled]
+        if plan.parts:
+            kernel = plan.mixing()[:, plan.networks[0].output_spans[name]]
+            fixed = {"use_bias": False, "trainable": False, "kernel_initializer": "zeros"}
+            mixer = keras.layers.Dense(kernel.shape[1], name=f"blend_of_{name}", **fixed)
+            terms.append(mixer(inputs[BLEND]))
+            mixer.kernel.assign(kernel)
+        outputs[name] = keras.layers.Add(name=name)(terms)
     return keras.Model(_bare(inputs), _bare(outputs), name="model")

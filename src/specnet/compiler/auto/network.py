@@ -29,6 +29,7 @@ from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, thinned
 from specnet.records.config import Config
 from specnet.records.plan import (
+    BLEND,
     MUON_ADAM,
     TEMPERED_LOSS,
     Feature,
@@ -39,11 +40,11 @@ from specnet.records.plan import (
     Slot,
     Target,
 )
-from specnet.spec.layers import Dense, KerasLayer
+from specnet.spec.layers import Concatenate, Dense, Dropout, KerasLayer
 from specnet.spec.losses import Crossentropy, Poisson, Task, takes_logits
 from specnet.spec.model import Auto
 from specnet.spec.train import EarlyStopping
-from specnet.spec.weights import Ones, RandomNormal, RandomUniform, Zeros
+from specnet.spec.weights import Constant, Ones, RandomNormal, RandomUniform, Zeros
 
 _SAMPLE_CELLS = 4_000_000
 
@@ -56,14 +57,15 @@ class WeightRate(NamedTuple):
     rule: Literal["adam", "muon"] = "adam"
 
 
+_SPREAD_DECAY = 0.1
 _BIAS = WeightRate(speed=0.1)
-_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DECAY)
+_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DESIGNS[0].decay)
 
 
 class AutoBuilder:
-    def __init__(self, prepared: Prepared, model: Auto) -> None:
-        self._prepared, self._model = prepared, model
-        self.graph = LayerGraph([RANKS, SCALED, FEATURES, OWN])
+    def __init__(self, prepared: Prepared, model: Auto, design: presets.Design) -> None:
+        self._prepared, self._model, self._design = prepared, model, design
+        self.graph = LayerGraph([RANKS, SCALED, FEATURES, OWN, BLEND])
         self._rates: dict[str, WeightRate] = {}
         """By the weight's name, such as `dense_1/kernel`."""
         has_category = any(column.type.has_levels for column in prepared.columns("target"))
@@ -96,7 +98,7 @@ class AutoBuilder:
         requests: list[OutputRequest],
         targets: dict[str, Target],
     ) -> Network:
-        graph, units = self.graph, self._model.units or presets.UNITS
+        graph, design = self.graph, self._design
         pieces = self._plain_pieces(
             features, [one for one in encoded if one.input != OWN and not one.embedding]
         )
@@ -113,26 +115,45 @@ class AutoBuilder:
         scales = EinsumDense(
             equation="rc,c->rc", output_shape=list(graph.shapes[last]), kernel_initializer=Ones()
         )
-        last = self._add("scales", scales, last, kernel=WeightRate(speed=6))
-        for _ in range(self._model.depth or presets.DEPTH):
-            fan_in = graph.shapes[last][0]
-            hidden = Dense(
-                units=units,
-                activation="relu",
-                kernel_initializer=_bell(1.4, fan_in),
-                bias_initializer=_bell(0.14),
-            )
-            speed = 0.4 * math.sqrt(max(fan_in, units) / fan_in)
-            last = self._add(
-                "dense",
-                hidden,
-                last,
-                kernel=WeightRate(speed, presets.DECAY, "muon"),
-                bias=_BIAS,
-            )
-        return graph.network(
-            [self._output(request, targets[request.targets[0]], last) for request in requests]
+        last = scaled = self._add("scales", scales, last, kernel=WeightRate(speed=6))
+        for _ in range(self._model.depth or design.depth):
+            last = self._hidden(last, self._model.units or design.units)
+            last = graph.add(Dropout(rate=design.dropout), last) if design.dropout else last
+        ends = [self._output(request, targets[request.targets[0]], last) for request in requests]
+        numbers = [name for name, target in targets.items() if not target.has_classes]
+        spreads = (
+            self._spreads(numbers, [scaled, last]) if self._prepared.parts.validation.size else {}
         )
+        return graph.network(ends).model_copy(update={"design": design.name, "spreads": spreads})
+
+    def _hidden(self, source: str, units: int) -> str:
+        fan_in = self.graph.shapes[source][0]
+        layer = Dense(
+            units=units,
+            activation=self._design.activation,
+            kernel_initializer=_bell(1.4, fan_in),
+            bias_initializer=_bell(0.14),
+        )
+        rate = WeightRate(0.4 * math.sqrt(max(fan_in, units) / fan_in), self._design.decay, "muon")
+        return self._add("dense", layer, source, kernel=rate, bias=_BIAS)
+
+    def _spreads(self, targets: list[str], sources: list[str]) -> dict[str, str]:
+        """A small network beside the main one, which it reads but cannot disturb."""
+        if not targets:
+            return {}
+        both = self.graph.add(Concatenate(), *sources, is_detached=True)
+        fan_in, units = self.graph.shapes[both][0], presets.SPREAD_UNITS
+        hidden = Dense(units=units, activation="tanh", kernel_initializer=_bell(0.3, fan_in))
+        rate = WeightRate(0.3 * fan_in**-0.5, _SPREAD_DECAY)
+        shared = self._add("uncertainty", hidden, both, kernel=rate, bias=_BIAS)
+        ends = Dense(
+            units=2,
+            activation="exponential",
+            kernel_initializer=Zeros(),
+            bias_initializer=Constant(value=-0.5),
+        )
+        rates = {"kernel": WeightRate(0.5 * units**-0.5, _SPREAD_DECAY), "bias": WeightRate(0.5)}
+        return {name: self._add("spread", ends, shared, **rates) for name in targets}
 
     def schedule(self, written: Schedule) -> Schedule:
         train, parts = self._prepared.spec.train, self._prepared.parts
@@ -200,7 +221,7 @@ class AutoBuilder:
 
     def _waves(self, numbers: int) -> str:
         """Learned cosines of each number, which let the network draw sharp, local shapes."""
-        low, high = map(math.log, presets.FREQUENCIES)
+        low, high = map(math.log, self._design.frequencies)
         angles = EinsumDense(
             equation="rc,cw->rcw",
             output_shape=[numbers, presets.WAVES],

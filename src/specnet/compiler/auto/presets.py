@@ -4,40 +4,73 @@ import math
 from dataclasses import dataclass
 
 from specnet.compiler.prepare.splitting import MemberFolds
+from specnet.spec.layers import ActivationName
 from specnet.spec.model import Auto, Preset
 from specnet.spec.root import Spec
+
+RECIPE = 2
+"""Raise it with any change after which an older checkpoint would not fit its member."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """Networks that differ make different mistakes, which their average cancels."""
+
+    name: str
+    depth: int = 3
+    units: int = 128
+    activation: ActivationName = "relu"
+    dropout: float = 0.0
+    frequencies: tuple[float, float] = (0.5, 10.0)
+    """The range in which the cosines of each number start."""
+    decay: float = 0.38
+
+
+DESIGNS = (
+    Design("sharp"),
+    Design("smooth", depth=2, units=160, activation="silu", dropout=0.1, frequencies=(0.2, 2.0)),
+    Design("deep", depth=4, units=160, dropout=0.05, frequencies=(1.0, 30.0)),
+)
 
 
 @dataclass(frozen=True)
 class Effort:
     members: int
+    designs: int
     epochs: float
     """For a table of 20,000 rows."""
+    trees: int
+    """The most that the blend's boosted part may grow, which bounds the time to predict."""
 
 
 EFFORTS: dict[Preset, Effort] = {
-    "fast": Effort(members=2, epochs=11),
-    "balanced": Effort(members=4, epochs=24),
-    "best": Effort(members=10, epochs=24),
+    "fast": Effort(members=2, designs=1, epochs=11, trees=150),
+    "balanced": Effort(members=4, designs=2, epochs=24, trees=400),
+    "best": Effort(members=12, designs=3, epochs=24, trees=1500),
 }
 FOLDS = 10
-UNITS, DEPTH = 128, 3
 WAVES, WAVE_OUTPUTS = 12, 4
 """Each number feeds this many learned cosines, which are mixed down to this many values."""
 
-FREQUENCIES = (0.5, 10.0)
-EMBEDDING_SIZE = 4
+EMBEDDING_SIZE, SPREAD_UNITS = 4, 24
 MOST_WAVED_COLUMNS, MOST_WHITENED_COLUMNS = 256, 128
 RATE_FOR_NUMBERS, RATE_FOR_CATEGORIES = 0.07, 0.1
-DECAY, LABEL_SMOOTHING = 0.38, 0.02
+LABEL_SMOOTHING = 0.02
 FEWEST_STEPS = 200
+
+
+def designs(model: Auto) -> tuple[Design, ...]:
+    """As many as can share out the members evenly, since all must validate on the same rows."""
+    effort = EFFORTS[model.preset]
+    members = model.members or effort.members
+    return DESIGNS[: max(n for n in range(1, effort.designs + 1) if members % n == 0)]
 
 
 def member_folds(spec: Spec) -> MemberFolds | None:
     if not isinstance(spec.model, Auto):
         return None
-    members = spec.model.members or EFFORTS[spec.model.preset].members
-    return MemberFolds(members, max(FOLDS, members))
+    members, kinds = spec.model.members or EFFORTS[spec.model.preset].members, designs(spec.model)
+    return MemberFolds(members // len(kinds), max(FOLDS, members // len(kinds)), len(kinds))
 
 
 def batch_size(rows: int) -> int:

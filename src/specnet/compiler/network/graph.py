@@ -33,7 +33,9 @@ class LayerGraph:
         self.shapes[name] = (len(slots),)
         return name
 
-    def add(self, layer: KerasLayer, *sources: str, name: str | None = None) -> str:
+    def add(
+        self, layer: KerasLayer, *sources: str, name: str | None = None, is_detached: bool = False
+    ) -> str:
         name, fed = name or self.namer(layer.type), [self.shapes[source] for source in sources]
         self.shapes[name] = layer.shape(fed)
         self.nodes.append(
@@ -43,6 +45,7 @@ class LayerGraph:
                 sources=sources,
                 shape=self.shapes[name],
                 parameters=layer.parameters(fed),
+                is_detached=is_detached,
             )
         )
         return name

@@ -40,6 +40,12 @@ def unsuited_settings(entry: Entry, kind: str | None) -> Iterator[Diagnostic]:
     for setting in ("positive", "threshold"):
         if settings.says(setting) and (entry.role != "target" or (options and not has_classes)):
             yield refuse(setting, f"`{setting}` is for a two-class target, and {name} is not one")
+    for setting in ("min", "max", "quantiles"):
+        if settings.says(setting) and (entry.role != "target" or has_classes):
+            help = "" if setting == "quantiles" else f"to leave rows out, use keep.{setting}"
+            yield refuse(
+                setting, f"`{setting}` is for a number target, and {name} is not one", help
+            )
     for setting in sorted(settings.model_fields_set):
         if kind and (suited := types_with(setting)) and kind not in suited:
             yield refuse(setting, f"`{setting}` is for {suited[0]}s, but {name} is a {kind}")

@@ -24,6 +24,8 @@ _INNER = _MEMBERS + limits.MEMBERS
 
 _PART_NAMES = ("train", "validation", "test")
 _MOST_FOLDS = 400
+_FEWEST_VALIDATION_ROWS = 24
+_LATEST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class MemberFolds:
 
     members: int
     folds: int
+    designs: int = 1
+    """`members` counts those of one design. Each design has one on each of the same folds."""
 
 
 class TableSplit:
@@ -112,7 +116,9 @@ class TableSplit:
             folds = [self._held_out(fitting, _VALIDATION)]
         if not all(fold.train.size for fold in folds):
             raise self._empty("training", "validation", len(fitting))
-        return Parts(fitting, test, tuple(folds[at % len(folds)] for at in range(members)))
+        designs = member_folds.designs if member_folds else 1
+        chosen = (folds[at // designs % len(folds)] for at in range(members * designs))
+        return Parts(fitting, test, tuple(chosen))
 
     def outer_folds(self, fitting: Rows, count: int) -> list[Fold]:
         """Folds for cross-validation."""
@@ -142,17 +148,21 @@ class TableSplit:
         is_enough = duplicates is None or (groups == groups[duplicates]).all()
         return groups if duplicates is None or is_enough else merged_groups(groups, duplicates)
 
-    def _held_out(self, fitting: Rows, salt: int) -> Fold:
-        fold = Fold(*self._splitter.hold_out(fitting, self.split.validation, salt))
+    def _held_out(self, fitting: Rows, salt: int, share: float | None = None) -> Fold:
+        fold = Fold(*self._splitter.hold_out(fitting, share or self.split.validation, salt))
         if self.split.validation and not fold.validation.size:
             raise self._empty("validation", "validation", len(fitting))
         return fold
 
     def _member_folds(self, fitting: Rows, member_folds: MemberFolds) -> list[Fold]:
         count, share = member_folds.folds, self.split.validation
-        if self.method == "time":  # The members share out the latest rows, so each misses few.
-            count = round(member_folds.members / share)
-        elif self.split.says("validation"):
+        if self.method == "time":  # All validate on the latest rows, and afterwards learn them.
+            share = share if self.split.says("validation") else _LATEST_SHARE
+            return [self._held_out(fitting, _VALIDATION, share)]
+        if not self.split.says("validation"):  # A small table holds out more, for its intervals.
+            enough = len(fitting) * member_folds.members // _FEWEST_VALIDATION_ROWS
+            count = min(count, max(enough, -(-count // member_folds.designs), member_folds.members))
+        else:
             count = round(1 / share)
             if count < 2 or abs(count * share - 1) > 0.02:  # No equal turns give this share.
                 salts = range(_MEMBERS, _MEMBERS + member_folds.members)

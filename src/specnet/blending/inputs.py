@@ -1,0 +1,78 @@
+"""What the parts learn from: the features' own values, through a few steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from specnet.columns.registry import type_named
+from specnet.encoding.automatic import Codes
+from specnet.encoding.numbers import calendar_cycles
+from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines, step
+from specnet.evaluation.baselines import BaselineTask
+from specnet.records.arrays import Floats, Fold, Rows
+from specnet.records.plan import Plan, Step
+
+Chain = tuple[int, tuple[Step, ...]]
+
+
+class PartInputs:
+    """Numbers, and for each category a row in one table that all the categories share."""
+
+    def __init__(self, plan: Plan, values: Floats) -> None:
+        self._numbers: list[Chain] = []
+        self._levels: list[Chain] = []
+        self.level_count = 0
+        self.sources: list[int | None] = []
+        """For each number, the feature that it is; None for a flag or a cycle."""
+        for at, feature in enumerate(plan.features):
+            kind, known = type_named(feature.type), values[~np.isnan(values[:, at]), at]
+            if kind.has_levels:  # The unseen come first, and a gap last.
+                gap = len(feature.levels) * (feature.missing == "level")
+                self._add_levels(
+                    at, (step("fill", gap), step("affine", -1, 1)), len(feature.levels) + 2
+                )
+                continue
+            fill = step("fill", feature.typical)
+            chains: list[tuple[Step, ...]] = [(fill,)]
+            chains += [(step("is_gap"),)] if feature.had_gaps else []
+            if "calendar" in kind.options.encodings and known.size:
+                chains += [(fill, *steps) for steps in calendar_cycles(known).values()]
+            self._numbers += [(at, chain) for chain in chains]
+            self.sources += [at, *[None] * (len(chains) - 1)]
+            if "codes" in feature.encoding and known.size:
+                indices, rows = Codes().fit(known)
+                self._add_levels(at, (fill, *indices[""]), rows)
+        # A constant stands in for either kind of input that a table lacks.
+        nothing = (0, (step("is_gap"), step("affine", 0, 0)))
+        self.sources, self.level_count = self.sources or [None], self.level_count or 1
+        self._pipelines = [
+            Pipelines(chains or [nothing]) for chains in (self._numbers, self._levels)
+        ]
+
+    def __call__(self, values: Array, xp: Backend = NUMPY) -> tuple[Array, Array]:
+        numbers, levels = self._pipelines
+        return numbers(values, xp), levels(values, xp)
+
+    def _add_levels(self, at: int, steps: tuple[Step, ...], count: int) -> None:
+        self._levels.append((at, (*steps, step("affine", -self.level_count, 1))))
+        self.level_count += count
+
+
+@dataclass(frozen=True)
+class PartTask:
+    """One target for a part to learn, on rows that `PartInputs` has encoded."""
+
+    task: BaselineTask
+    """Its `folds` hold out the members' validation rows. A number is in its encoded units."""
+    level_count: int
+    positive: int | None
+    """The one class whose probability is wanted, if the output has one unit for two."""
+
+    def units(self, estimate: Floats) -> Floats:
+        return estimate if self.positive is None else estimate[:, [self.positive]]
+
+    def all_rows(self) -> Rows:
+        return np.arange(len(self.task.truth))
+
+    def can_learn(self, fold: Fold) -> bool:
+        return bool(fold.train.size and np.ptp(self.task.truth[fold.train]))

@@ -1,0 +1,72 @@
+"""Joining a fit's members and parts into one model, by their errors on validation rows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from specnet.blending.weights import blend_weights
+from specnet.compiler.planning import Compiled
+from specnet.encoding.targets import Head, heads_of
+from specnet.records.arrays import Floats, Rows
+from specnet.records.plan import BlendPart, Plan
+
+
+def by_design(compiled: Compiled, outputs: Sequence[Floats]) -> list[Floats]:
+    """Each design's outputs for all the validation rows, from its members that held them out."""
+    plan, parts = compiled.plan, compiled.prepared.parts
+    totals = np.zeros((len(plan.networks), len(parts.validation), plan.output_width))
+    counts = np.zeros((*totals.shape[:2], 1))
+    for member, fold, own in zip(plan.members, parts.folds, outputs, strict=True):
+        at = np.searchsorted(parts.validation, parts.fitting[fold.validation])
+        totals[member.network, at] += own
+        counts[member.network, at] += 1
+    return list(totals / counts)
+
+
+def weighed(
+    compiled: Compiled,
+    designs: list[Floats],
+    rows: Rows,
+    of_parts: Mapping[tuple[str, str], Floats],
+) -> tuple[Plan, Floats]:
+    """The Plan with its weights, and its outputs for the validation rows.
+
+    `of_parts` holds the parts' outputs for `rows`, which on a long table are only some of those.
+    """
+    plan, outputs = compiled.plan, np.mean(designs, axis=0)
+    if not rows.size or not (plan.parts or designs[1:]):
+        return plan, outputs
+    at = compiled.prepared.parts.validation.searchsorted(rows)
+    members = [member.network for member in plan.members]
+    weights: list[dict[str, float]] = [{} for _ in members]
+    parts: list[BlendPart] = []
+    for head in heads_of(plan):
+        node, truth = head.output.node, compiled.values(head.target, rows)
+        own = [one for one in plan.parts if one.output == node and (one.kind, node) in of_parts]
+        left = (1 - sum(part.weight for part in own)) / len(designs)
+        prior = np.array([*[left] * len(designs), *(part.weight for part in own)])
+        given = [design[np.ix_(at, head.units)] for design in designs]
+        given += [of_parts[part.kind, node] for part in own]
+        trend = of_parts.get(("trend", node))
+        has_trend = bool(own) and _gains_by(head, truth, np.tensordot(prior, given, 1), trend)
+        given = [one + trend for one in given] if has_trend and trend is not None else given
+        shares = blend_weights(head, given, truth, compiled.weights(rows), prior)
+        outputs[np.ix_(at, head.units)] = np.tensordot(shares, given, 1)
+        for by_node, network in zip(weights, members, strict=True):
+            by_node[node] = float(shares[network] / members.count(network))
+        for part, share in zip(own, shares[len(designs) :].tolist(), strict=True):
+            parts += [part.model_copy(update={"weight": share})] if share else []
+        parts += [BlendPart(kind="trend", output=node, weight=1)] if has_trend else []
+    weighted = [
+        member.model_copy(update={"weights": by_node})
+        for member, by_node in zip(plan.members, weights, strict=True)
+    ]
+    return plan.model_copy(update={"members": tuple(weighted), "parts": tuple(parts)}), outputs
+
+
+def _gains_by(head: Head, truth: Floats, given: Floats, trend: Floats | None) -> bool:
+    """Whether to go on past the training range. Only later rows can speak against it."""
+    if head.output.task != "regression" or trend is None:
+        return head.output.task == "regression"
+    misses = head.taught(truth) - given
+    return bool(np.sum((misses - trend) ** 2) < np.sum(misses**2))

@@ -1,0 +1,175 @@
+"""From a compiled spec to a fitted model. TensorFlow loads only here, after every check."""
+
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from specnet import training
+from specnet.compiler.planning import Compiled, compile_plan
+from specnet.encoding.targets import heads_of
+from specnet.evaluation.calibration import calibrate
+from specnet.pipeline.blending import by_design, weighed
+from specnet.pipeline.examples import encode_examples
+from specnet.pipeline.model import Model
+from specnet.predict.predictor import Predictor
+from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Rows, thinned
+from specnet.records.outcome import VALIDATION, Calibration
+from specnet.records.plan import MUON_ADAM, Member, Plan
+from specnet.spec.model import Auto
+
+if TYPE_CHECKING:
+    from specnet.blending.parts import PartFitter
+    from specnet.training.fit import Fitted
+
+_LEAST_LENGTH = 0.5
+"""Of its epochs. `auto`'s rate falls to zero over them, which an early best epoch never felt."""
+
+_WIDTH_ROWS = 5_000
+
+
+def fit_model(
+    compiled: Compiled, folder: Path | None = None, on_epoch: OnEpoch = lambda *_: None
+) -> Model:
+    """By time, `auto` chooses its length and its weights on the latest rows, then learns them."""
+    model, parts = fit_with_validation(compiled, folder, on_epoch), compiled.prepared.parts
+    is_auto = isinstance(compiled.prepared.spec.model, Auto)
+    if is_auto and compiled.prepared.splitting.method == "time" and parts.validation.size:
+        return refit(model, parts.fitting, folder, on_epoch, "latest")
+    return model
+
+
+def fit_with_validation(
+    compiled: Compiled, folder: Path | None = None, on_epoch: OnEpoch = lambda *_: None
+) -> Model:
+    training.load()
+    from specnet.training.fit import fit
+
+    start = time.perf_counter()
+    plan, examples = encode_examples(compiled)
+    compiled, validation = replace(compiled, plan=plan), compiled.prepared.parts.validation
+    pool = ThreadPoolExecutor(1)
+    try:
+        # The parts learn while the networks' loops are being compiled.
+        pending = pool.submit(_parts_out_of_fold, compiled) if plan.parts else None
+        fitted = fit(plan, examples, folder, on_epoch)
+        fitter, of_parts = pending.result() if pending else (None, {})
+    finally:
+        pool.shutdown(wait=False)
+    del examples  # It is as large as the table.
+    asked = fitter.asked if fitter else validation
+    plan, outputs = weighed(compiled, by_design(compiled, fitted.outputs), asked, of_parts)
+    truths = compiled.truths(asked)
+    calibration = calibrate(heads_of(plan), outputs[validation.searchsorted(asked)], truths)
+    predictor = _predictor(plan, fitted, fitter, calibration)
+    fitted = _timed(fitted, time.perf_counter() - start)
+    return Model(replace(compiled, plan=predictor.plan), fitted, predictor, outputs, fitter)
+
+
+def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stage: str) -> Model:
+    """The model trained again on all these rows, with what its validation rows chose.
+
+    Those are each member's epochs, the weights, the temperatures, thresholds and intervals.
+    """
+    from specnet.training.fit import fit
+
+    start, old, prepared = time.perf_counter(), model.compiled.plan, model.compiled.prepared
+    # A label that the model has no unit for cannot be learned.
+    truths = (model.compiled.values(target, rows) for target in old.targets if target.has_classes)
+    rows = rows[np.all([np.ones(len(rows), bool), *(codes >= 0 for codes in truths)], axis=0)]
+    # The spec may need validation rows to compile, though none will be used.
+    checked = Fold(np.arange(len(rows)), np.flatnonzero(np.isin(rows, prepared.parts.validation)))
+    parts = Parts(rows, rows[:0], (checked,) * len(old.members))
+    compiled = compile_plan(replace(prepared, parts=parts))
+    parts = compiled.prepared.parts
+    parts = replace(parts, folds=(Fold(parts.folds[0].train, np.arange(0)),) * len(old.members))
+    members = [
+        _for_refit(new, earlier, epochs)
+        for new, earlier, epochs in zip(
+            compiled.plan.members, old.members, model.fitted.kept_epochs, strict=True
+        )
+    ]
+    kept = {
+        name: getattr(old, name)
+        for name in ("targets", "class_weights", "parts", "rows", "left_out")
+    }
+    plan = compiled.plan.model_copy(update=kept | {"members": tuple(members), "tempers": False})
+    compiled = replace(compiled, plan=plan, prepared=replace(compiled.prepared, parts=parts))
+    plan, examples = encode_examples(compiled)
+    temperatures = model.fitted.temperatures
+    stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
+    fresh = fit(plan, examples, folder, on_epoch, stage=stage, temperatures=temperatures)
+    fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
+    predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)
+    predictor.calibration = _at_the_same_widths(model, predictor)
+    seconds = model.fitted.training.seconds + time.perf_counter() - start
+    epochs = [member.schedule.epochs for member in members]
+    return replace(
+        model,
+        compiled=replace(model.compiled, plan=predictor.plan),
+        fitted=_timed(replace(model.fitted, weights=fresh.weights, kept_epochs=epochs), seconds),
+        predictor=predictor,
+    )
+
+
+def _at_the_same_widths(model: Model, refitted: Predictor) -> Calibration:
+    """Spreads are learned from training errors, whose size differs from one fit to the next."""
+    calibration = model.predictor.calibration
+    if not refitted.plan.networks[0].spreads:
+        return calibration
+    rows = thinned(model.compiled.prepared.parts.validation, _WIDTH_ROWS)
+    again = replace(model, compiled=replace(model.compiled, plan=refitted.plan), predictor=refitted)
+    before, after = model.outputs(rows), again.outputs(rows)
+    residuals = dict(calibration.residuals)
+    for head in refitted.heads:
+        if old := residuals.get(head.target.name):
+            sides = [head.spread(before, side) / head.spread(after, side) for side in (0, 1)]
+            ratio = float(np.median(sides))
+            sizes = {
+                key: tuple(x * ratio for x in getattr(old, key)) for key in ("quantiles", "offsets")
+            }
+            residuals[head.target.name] = old.model_copy(update=sizes)
+    return calibration.model_copy(update={"residuals": residuals})
+
+
+def _for_refit(member: Member, earlier: Member, epochs: int) -> Member:
+    schedule, optimizer = member.schedule, member.schedule.optimizer
+    if optimizer.type == MUON_ADAM:
+        epochs = max(epochs, math.ceil(_LEAST_LENGTH * earlier.schedule.epochs))
+        steps = epochs * math.ceil(member.train_rows / schedule.batch_size)
+        optimizer = optimizer.model_copy(update={"steps": steps})
+    callbacks = [
+        one for one in schedule.callbacks if not one.get("monitor", "").startswith(VALIDATION)
+    ]
+    update = {"epochs": epochs, "optimizer": optimizer, "callbacks": tuple(callbacks)}
+    schedule = schedule.model_copy(update=update)
+    return member.model_copy(
+        update={"schedule": schedule, "weights": earlier.weights, "validation_rows": 0}
+    )
+
+
+def _parts_out_of_fold(compiled: Compiled) -> "tuple[PartFitter, dict[tuple[str, str], Floats]]":
+    from specnet.blending.parts import PartFitter  # It loads LightGBM and scikit-learn.
+
+    fitter = PartFitter(compiled)
+    return fitter, fitter.out_of_fold()
+
+
+def _predictor(
+    plan: Plan, fitted: "Fitted", fitter: "PartFitter | None", calibration: Calibration
+) -> Predictor:
+    from specnet.onnx.lowering import lower
+
+    if fitter:
+        parts, entry = fitter.final(plan.parts)
+        inputs = (*plan.inputs, entry) if entry else plan.inputs
+        plan = plan.model_copy(update={"parts": tuple(parts), "inputs": inputs})
+    return Predictor(plan, lower(plan, fitted.weights), calibration)
+
+
+def _timed(fitted: "Fitted", seconds: float) -> "Fitted":
+    return replace(fitted, training=fitted.training.model_copy(update={"seconds": seconds}))
