@@ -1,10 +1,16 @@
-"""`auto` beside CatBoost, LightGBM and RealMLP, each with its defaults, on a folder of tables.
+"""`auto` beside its peers, each with its defaults, on a folder of tables.
 
-The folder holds NAME.csv files and a tables.toml with a line for each:
+The folder holds NAME.csv files and a tables.toml with a line for each. tables.py writes one.
 
     NAME = { target = "y", type = "number", drop = ["id"] }
 
 Split s is numpy.random.RandomState(s).permutation(rows), whose first fifth are the test rows.
+A table in time order has this line instead:
+
+    NAME = { target = "y", time = "day", series = ["shop"], horizon = 28, season = 7 }
+
+Its split s is a window of `horizon` times, which ends s windows before the table does. Errors are
+then relative to the naive forecast, which repeats each series' last `season` times.
 """
 
 import argparse
@@ -21,30 +27,37 @@ import numpy as np
 import pandas as pd
 
 PRESETS = ["fast", "balanced", "best"]
-PEERS = ["catboost", "lightgbm", "realmlp"]
-SLOW = ["realmlp", "ludwig"]
+PEERS = ["catboost", "lightgbm", "realmlp", "autogluon"]
+SLOW = ["realmlp", "autogluon", "ludwig"]
+AUTOGLUON_SECONDS = 90
 
 
-def fit_specnet(preset, frame, target, kind, is_test):
+def fit_specnet(preset, frame, entry, is_test):
     """Gives predictions, the seconds from table to predictor, and 90% intervals for a number."""
     # Importing is not timed, for any model.
     from specnet.observer import Silent
     from specnet.pipeline.compilation import compile_spec
-    from specnet.pipeline.model import fit_model
+    from specnet.pipeline.fitting import fit_model
     from specnet.predict.predictor import Options
     from specnet.spec.loading import load_spec
     from specnet.training import loop
 
     loop._compiled.clear()  # So that every fit pays for its own compiling.
+    target, kind = entry["target"], entry["type"]
     spec = {
         "columns": {target: {"role": "target", "type": kind}},
         "split": {"method": "column", "by": "(part)"},
         "model": {"preset": preset},
     }
     table = frame.assign(**{"(part)": np.where(is_test, "test", "train")})
+    if "time" in entry:
+        spec["split"] = {"method": "time", "by": entry["time"], "test": float(is_test.mean())}
+        spec["columns"] |= {name: {"type": "category"} for name in entry["series"]}
+        table = frame
     start = time.perf_counter()
     model = fit_model(compile_spec(load_spec(spec), table, Silent()).compiled)
     seconds = time.perf_counter() - start
+    assert not is_test[model.compiled.prepared.parts.fitting].any()
     options = Options(interval=0.9 if kind == "number" else None)
     answers = model.predictor.answers(model.outputs(np.flatnonzero(is_test)), options)
     if kind == "number":
@@ -57,7 +70,8 @@ def fit_specnet(preset, frame, target, kind, is_test):
     return np.column_stack([answers[f"{target}_prob_{label}"] for label in labels]), seconds, None
 
 
-def fit_peer(name, frame, target, kind, is_test):
+def fit_peer(name, frame, entry, is_test):
+    target, kind = entry["target"], entry["type"]
     x, y, is_number = frame.drop(columns=target), frame[target], kind == "number"
     text = [column for column in x if not pd.api.types.is_numeric_dtype(x[column])]
     x[text] = x[text].fillna("(gap)").astype(object).astype("category")
@@ -87,9 +101,32 @@ def fit_peer(name, frame, target, kind, is_test):
     return (model.predict if is_number else model.predict_proba)(x[is_test]), seconds, None
 
 
-def fit_ludwig(name, frame, target, kind, is_test):
+def fit_autogluon(name, frame, entry, is_test):
+    from autogluon.tabular import TabularPredictor
+
+    target, is_number = entry["target"], entry["type"] == "number"
+    labels = np.unique(frame[target][~is_test])
+    task = "regression" if is_number else "binary" if len(labels) == 2 else "multiclass"
+    with tempfile.TemporaryDirectory() as folder:
+        model = TabularPredictor(target, task, "rmse" if is_number else "log_loss", folder, 0)
+        start = time.perf_counter()
+        model.fit(frame[~is_test], time_limit=AUTOGLUON_SECONDS)
+        seconds, new = time.perf_counter() - start, frame[is_test].drop(columns=target)
+        given = model.predict(new) if is_number else model.predict_proba(new)[labels]
+    return given.to_numpy(float), seconds, None
+
+
+def fit_naive(name, frame, entry, is_test):
+    steps = frame.groupby(entry["series"] or np.zeros(len(frame))).cumcount()
+    series = [frame[column] for column in entry["series"]]
+    known = frame[entry["target"]].mask(is_test)
+    return known.groupby([*series, steps % entry["season"]]).ffill()[is_test].to_numpy(), 0, None
+
+
+def fit_ludwig(name, frame, entry, is_test):
     from ludwig.api import LudwigModel
 
+    target, kind = entry["target"], entry["type"]
     is_number = kind == "number"
     table = frame.assign(**({} if is_number else {target: frame[target].astype(str)}))
     inputs = [
@@ -117,48 +154,64 @@ def fit_ludwig(name, frame, target, kind, is_test):
     return answers[f"{target}_predictions" if is_number else columns].to_numpy(float), seconds, None
 
 
+FITS = dict.fromkeys(PRESETS, fit_specnet) | {
+    "autogluon": fit_autogluon,
+    "ludwig": fit_ludwig,
+    "naive": fit_naive,
+}
+
+
+def split_table(frame, entry, split):
+    """Gives the rows in use, and which of them are for testing."""
+    if "time" not in entry:
+        order = np.random.RandomState(split).permutation(len(frame))
+        return frame, np.isin(frame.index, order[: len(frame) // 5])
+    times = pd.to_datetime(frame[entry["time"]], utc=True)
+    frame = frame.loc[times.sort_values(kind="stable").index]
+    windows = (times.rank(method="dense", ascending=False)[frame.index] - 1) // entry["horizon"]
+    return frame[windows >= split], (windows[windows >= split] == split).to_numpy()
+
+
+def interval_scores(true, predicted, low, high):
+    covered = (low <= true) & (true <= high)
+    fifths = np.array_split(covered[np.argsort(predicted)], 5)
+    scores = {"covered": covered.mean(), "width": np.mean(high - low)}
+    return scores | {f"fifth {at}": fifth.mean() for at, fifth in enumerate(fifths, 1)}
+
+
 def measure(model, folder, tables, splits):
     for split in splits:
-        for name, entry in tables.items():
-            frame = pd.read_csv(folder / f"{name}.csv", na_values=[" "]).drop(
-                columns=entry.get("drop", [])
-            )
-            target, kind = entry["target"], entry["type"]
-            is_test = np.isin(
-                frame.index, np.random.RandomState(split).permutation(len(frame))[: len(frame) // 5]
-            )
-            fit = fit_specnet if model in PRESETS else fit_ludwig if model == "ludwig" else fit_peer
-            predicted, seconds, bounds = fit(model, frame, target, kind, is_test)
-            true = frame[target][is_test].to_numpy()
-            if kind == "number":
+        for name, written in tables.items():
+            entry = {"type": "number", "drop": []} | written
+            frame = pd.read_csv(folder / f"{name}.csv", na_values=[" "]).drop(columns=entry["drop"])
+            frame, is_test = split_table(frame, entry, split)
+            predicted, seconds, bounds = FITS.get(model, fit_peer)(model, frame, entry, is_test)
+            true = frame[entry["target"]][is_test].to_numpy()
+            if entry["type"] == "number":
                 error = np.sqrt(np.mean((predicted - true) ** 2))
             else:
-                is_right = true[:, None] == np.unique(frame[target][~is_test])
+                is_right = true[:, None] == np.unique(frame[entry["target"]][~is_test])
                 error = -np.log(np.maximum((predicted * is_right).sum(axis=1), 1e-15)).mean()
-            covered = bounds and float(np.mean((bounds[0] <= true) & (true <= bounds[1])))
-            yield {
-                "model": model,
-                "table": name,
-                "split": split,
-                "error": float(error),
-                "seconds": seconds,
-                "covered": covered,
-            }
+            result = {"model": model, "table": name, "split": split}
+            result |= {"error": float(error), "seconds": seconds}
+            yield result | (interval_scores(true, predicted, *bounds) if bounds else {})
 
 
-def summarise(results):
+def summarise(results, reference):
+    """On the splits that the reference ran."""
     rows = pd.DataFrame(results).set_index(["table", "split"])
-    rows["log_ratio"] = np.log(
-        rows.error / rows[rows.model == "catboost"].error.reindex(rows.index)
-    )
+    references = rows[rows.model == reference].error
+    rows = rows[rows.index.isin(references.index)]
+    rows = rows.assign(log_ratio=np.log(rows.error.to_numpy() / references[rows.index].to_numpy()))
     ratios = np.exp(rows.pivot_table("log_ratio", "table", "model", sort=False))
+    coverage = rows.filter(regex="model|covered|fifth").groupby("model").mean()
     totals = {
         "geometric mean": np.exp(np.log(ratios).mean()),
         "tables better": (ratios < 1).sum(),
         "worst table": ratios.max(),
         "seconds a split": rows.groupby(["model", "split"]).seconds.sum().groupby("model").mean(),
-        "90% coverage": rows.groupby("model").covered.mean(),
-    }
+    } | {f"90% interval: {name}": shares for name, shares in coverage.items()}
+    print(f"Relative to {reference}")
     print(pd.concat([ratios, pd.DataFrame(totals).T.astype(float)]).round(3).to_string())
 
 
@@ -168,7 +221,10 @@ def main():
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument(
-        "--models", nargs="+", choices=[*PEERS, *PRESETS, "ludwig"], default=PEERS + PRESETS
+        "--models",
+        nargs="+",
+        choices=[*PEERS, *PRESETS, "ludwig", "naive"],
+        default=PEERS + PRESETS,
     )
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument(
@@ -189,7 +245,8 @@ def main():
             print(json.dumps(result), flush=True)
         return
     results = []
-    for model in dict.fromkeys(["catboost", *options.models]):
+    reference = "naive" if any("time" in entry for entry in tables.values()) else "catboost"
+    for model in dict.fromkeys([reference, *options.models]):
         python = options.peer_python if model in PEERS else sys.executable
         python = options.ludwig_python if model == "ludwig" else python
         command = [python, __file__, *sys.argv[1:], "--worker", "--models", model]
@@ -199,7 +256,9 @@ def main():
                 results.append(json.loads(line))
         if worker.returncode:
             sys.exit(f"{model} failed")
-    summarise(results)
+    summarise(results, reference)
+    if "autogluon" in options.models:
+        summarise(results, "autogluon")
 
 
 if __name__ == "__main__":
