@@ -113,6 +113,18 @@ BAD_SEARCH = Rule(
     "A search compares trials on the same validation rows, so it needs such rows, and may vary "
     "only the seed, the model, its training and the features' encodings.",
 )
+BAD_FORMULA = Rule(
+    "S021",
+    "bad-formula",
+    "The formula cannot be read, uses something that formulas do not have, applies an operation "
+    "to a column of the wrong type, or reads itself.",
+)
+LEAKING_FORMULA = Rule(
+    "S022",
+    "leaking-formula",
+    "The formula would give a target away: it reads one, or a column that one is made from, or "
+    "it makes a target from features alone. The scores would be superb and the model useless.",
+)
 
 UNREADABLE = Rule(
     "D001",

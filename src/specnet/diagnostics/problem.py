@@ -28,6 +28,8 @@ class Diagnostic:
     line: int | None = None
     column: int | None = None
     excerpt: str | None = None
+    offset: int | None = None
+    """Where the fault is within the key's value, if that is a formula, in characters."""
 
     @property
     def place(self) -> str:

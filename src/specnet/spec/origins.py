@@ -17,6 +17,9 @@ from specnet.spec.tree import Tree, present_part
 if TYPE_CHECKING:
     from specnet.spec.positions import Position
 
+_ESCAPED_CHARACTER = r"(?:\\u.{4}|\\U.{8}|\\\S|[^\\])(?:\\\s+)*"
+"""One character of a TOML string in double quotes, and any escaped line ends after it."""
+
 
 @dataclass(frozen=True)
 class SpecFile:
@@ -41,7 +44,10 @@ class SpecFile:
         if key:
             at_value = key == diagnostic.key and not diagnostic.blames_name
             offset = self._positions[key].value if at_value else self._positions[key].name
-        before = self.text.encode()[:offset].decode().split("\n")
+        start = self.text.encode()[:offset].decode()
+        if diagnostic.offset is not None and key == diagnostic.key:
+            start += _up_to(self.text[len(start) :], diagnostic.offset)
+        before = start.split("\n")
         return _placed(diagnostic, str(self.path), self.text, len(before), len(before[-1]) + 1)
 
 
@@ -59,6 +65,8 @@ class Override:
 
     def place(self, diagnostic: Diagnostic) -> Diagnostic:
         column = 1 if diagnostic.blames_name else self.text.find("=") + 2
+        if diagnostic.offset is not None and diagnostic.key == self.key:
+            column += len(_up_to(self.text[column - 1 :], diagnostic.offset))
         return _placed(diagnostic, "--set", self.text, 1, column)
 
 
@@ -123,6 +131,15 @@ def _syntax_error(said: str, path: Path, text: str) -> SpecnetError:
         help = "quote strings and names with spaces, close each bracket, and keep { … } on one line"
     problem = errors.SYNTAX(f"invalid TOML: {reason[:1].lower()}{reason[1:]}", help)
     return error_of([_placed(problem, str(path), text, line, column)])
+
+
+def _up_to(written: str, offset: int) -> str:
+    """A TOML string as it was written, up to that character of its value."""
+    opening = re.match(r"""(?:\"{3}\n?|'{3}\n?|["'])?""", written)
+    assert opening
+    character = _ESCAPED_CHARACTER if opening[0].startswith('"') else "."
+    start = re.match(rf"(?s){opening[0]}(?:{character}){{0,{offset}}}", written)
+    return start[0] if start else ""
 
 
 def _placed(diagnostic: Diagnostic, file: str, text: str, line: int, column: int) -> Diagnostic:
