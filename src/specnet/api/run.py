@@ -342,8 +342,8 @@ class Run:
     ) -> AbstractContextManager[Cells]:
         plan = self.manifest.plan
         expected = Expected(
-            features=[feature.name for feature in plan.features],
-            targets=[target.name for target in plan.targets],
+            features=[column.name for column in plan.raw_features],
+            targets=[column.name for column in plan.raw_columns(plan.targets)],
             reading=Reading(**dict(plan.reading)),
             replaced_header=plan.replaced_header,
             is_known_cell=lambda cell: level_of(cell) in self._known_cells,
@@ -356,7 +356,7 @@ class Run:
         plan = self.manifest.plan
         return {
             level_of(text_of(cell))
-            for column in (*plan.features, *plan.targets)
+            for column in (*plan.features, *plan.targets, *plan.sources)
             for cell in (*column.levels, *column.missing_values)
         }
 

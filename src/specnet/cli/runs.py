@@ -78,7 +78,7 @@ def predict(
     from specnet.predict.predictor import Options
 
     opened, options = _open(run), Options(threshold, interval, strict)
-    table: Any = data or _row(cells, [feature.name for feature in opened.manifest.plan.features])
+    table: Any = data or _row(cells, [column.name for column in opened.manifest.plan.raw_features])
     batches = opened.stream(table, keep=keep, options=options, reading=reading, observer=TERMINAL)
     if output not in (None, "-"):
         opened.write(batches, Path(str(output)), source=data)

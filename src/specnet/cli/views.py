@@ -69,6 +69,8 @@ def show_plan(plan: dict[str, Any]) -> None:
     schedule, members = plan["schedule"], plan["members"]
     turns = f", in {members} members that take turns at validation" if members > 1 else ""
     rows = joined(f"{count:,} {part}" for part, count in plan["rows"].items())
+    for name, formula in plan["formulas"].items():
+        say(f"Formula: {name} = {' '.join(formula.split())}")
     say(f"Parameters: {plan['parameters']:,}{turns}")
     for sentence in blend_sentences(plan["blend"], "starts at"):
         say_prose(f"{sentence} Validation rows will set the shares.")

@@ -17,6 +17,7 @@ from specnet.compiler.network.units import rescaled
 from specnet.compiler.network.written import WrittenBuilder
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
+from specnet.compiler.sources import plan_formulas
 from specnet.compiler.targets import fit_target, weighted
 from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
@@ -141,10 +142,13 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     reading = spec.data.reading(
         **{key: prepared.table.detected.get(key) for key in ("decimal", "text_encoding")}
     )
+    formulas, sources = plan_formulas(prepared, features)
     plan = Plan(
         name=spec.name,
         features=features,
         targets=tuple(targets[name] for name in types),
+        formulas=formulas,
+        sources=sources,
         ids=tuple(prepared.named("id")),
         weight=next(iter(prepared.named("weight")), None),
         reading=FileReading(**dict(reading)),

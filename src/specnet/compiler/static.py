@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from specnet.compiler.monitors import callback_conflicts
 from specnet.compiler.network import wiring
 from specnet.compiler.prepare.entries import Entry
+from specnet.compiler.prepare.formulas import formula_problems
 from specnet.compiler.prepare.settings import unsuited_defaults, unsuited_settings
 from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import joined, quoted
@@ -15,7 +16,9 @@ from specnet.spec.root import Spec
 
 
 def check_without_data(spec: Spec) -> Problems:
-    problems = Problems([*unsuited_defaults(spec), *callback_conflicts(spec)])
+    problems = Problems(
+        [*unsuited_defaults(spec), *callback_conflicts(spec), *formula_problems(spec)]
+    )
     if not any(column.role == "target" for column in spec.columns.values()):
         help = 'under [columns], write NAME = { role = "target" }'
         problems.append(errors.NO_TARGET("no column is the target", help, ("columns",)))

@@ -92,6 +92,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "members": len(plan.members),
         "blend": [share.model_dump() for share in shares_of(plan)],
         "columns": columns,
+        "formulas": {one.name: one.formula for one in plan.formulas},
         "ids": list(plan.ids),
         "layers": [layer.model_dump() for layer in layers_of(plan)],
         "outputs": [output.model_dump(mode="json") for output in plan.outputs],

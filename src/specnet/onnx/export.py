@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 
 from specnet.columns.cells import Markers
+from specnet.columns.formula import Deriver
 from specnet.columns.registry import type_named
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed
@@ -24,12 +25,18 @@ def export_onnx(predictor: Predictor) -> bytes:
     plan, graph = predictor.plan, Graph("specnet:")
     names = {f"{target.name}_{end}" for target in plan.targets for end in ("pred", "prob")}
     names |= {name for target in plan.targets for name in target.quantile_columns}
-    if clashes := {*names, *_COUNTS} & {feature.name for feature in plan.features}:
+    if clashes := {*names, *_COUNTS} & {column.name for column in plan.raw_features}:
         message = f"{listed(clashes)} would name both an input and an output"
         raise errors.UNSUITED_REQUEST.error(message, "rename the column, and train again")
     inputs = _Inputs(graph)
-    columns = [type_named(feature.type).onnx_input(feature, inputs) for feature in plan.features]
-    values = side_by_side([column.indexed("Unsqueeze", [1]) for column in columns])
+    # Where only a column's gaps matter, its levels are not kept, so none is counted as unseen.
+    counted = {one.name for one in (*plan.features, *(s for s in plan.sources if s.is_compared))}
+    columns = [
+        type_named(raw.type).onnx_input(raw, inputs if raw.name in counted else _Inputs(graph))
+        for raw in plan.raw_features
+    ]
+    raw_values = side_by_side([column.indexed("Unsqueeze", [1]) for column in columns])
+    values = Deriver(plan, plan.features)(raw_values, ONNX)
     encoded = predictor.encoder.apply(values, ONNX).cast(np.float32)
     outputs = graph.include(onnx.load_from_string(predictor.model).graph, encoded).cast(np.float64)
     labels = inputs.metadata

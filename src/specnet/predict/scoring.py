@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from specnet.columns.formula import Deriver
 from specnet.columns.registry import reader_for
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, quoted
@@ -31,10 +32,16 @@ class Scorer:
 
     def __init__(self, predictor: Predictor) -> None:
         self.predictor, self.plan = predictor, predictor.plan
-        self._readers = [
-            reader_for(feature, self.plan.reading.decimal) for feature in self.plan.features
-        ]
+        self._deriver = Deriver(self.plan, self.plan.features)
+        raw = self.plan.raw_features
+        self._readers = [reader_for(column, self.plan.reading.decimal) for column in raw]
         self._familiarity = Familiarity(self.plan.features)
+        # A misspelt level would pass unseen where only a formula reads its column.
+        names = {feature.name for feature in self.plan.features}
+        compared = {one.name for one in self.plan.sources if one.is_compared} - names
+        self._compared = [
+            (at, Familiarity([column])) for at, column in enumerate(raw) if column.name in compared
+        ]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.predictor,)
@@ -49,7 +56,8 @@ class Scorer:
             values, respelt = read_batch(self._readers, positions, batch)
             if tally is not None:
                 count_respelt(respelt, batch.place, tally, strict=strict)
-            yield batch, values
+                self._count_compared(values, batch.place, tally, strict=strict)
+            yield batch, self._deriver(values)
 
     def outputs(self, cells: Cells, tally: Tally) -> Iterator[tuple[Batch, Floats]]:
         for batch, values in self.values(cells, tally):
@@ -102,6 +110,9 @@ class Scorer:
         tally = Tally()
         values, respelt = read_rows(self._readers, rows)
         count_respelt(respelt, place_in_rows, tally, strict=options.strict)
+        if self.plan.formulas:
+            self._count_compared(values, place_in_rows, tally, strict=options.strict)
+            values = self._deriver(values)
         answers = self.answer(values, place_in_rows, options, tally)
         columns = [column.tolist() for column in answers.values()]
         results = [dict(zip(answers, row, strict=True)) for row in zip(*columns, strict=True)]
@@ -112,14 +123,19 @@ class Scorer:
     def evaluate(self, cells: Cells, tally: Tally) -> dict[str, Scores]:
         """The metrics of each target that the table has."""
         finder = Names(cells.names)
-        targets = [t for t in self.plan.targets if finder.find(t.name)] or self.plan.targets
-        readers = [reader_for(target, self.plan.reading.decimal) for target in targets]
-        positions = positions_of([target.name for target in targets], cells.names, cells.label)
+        targets = [
+            target
+            for target in self.plan.targets
+            if all(finder.find(column.name) for column in self.plan.raw_columns([target]))
+        ] or self.plan.targets
+        deriver = Deriver(self.plan, targets)
+        readers = [reader_for(column, self.plan.reading.decimal) for column in deriver.raw]
+        positions = positions_of([reader.name for reader in readers], cells.names, cells.label)
         outputs, truths = [], []
         for batch, batch_outputs in self.outputs(cells, tally):
             outputs.append(batch_outputs)
             truth, respelt = read_batch(readers, positions, batch)
-            truths.append(truth)
+            truths.append(deriver(truth))
             # Training read `1,000` as the label 1000 too.
             guesses = [one for one in respelt if not numbers.is_number(one.level)]
             count_respelt(guesses, batch.place, tally, strict=False)
@@ -140,6 +156,10 @@ class Scorer:
             )
         by_name = {target.name: truth for target, truth in zip(targets, known.T, strict=True)}
         return self.predictor.scores(np.concatenate(outputs), by_name)
+
+    def _count_compared(self, raw: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
+        for at, familiarity in self._compared:
+            familiarity.count(raw[:, [at]], place, tally, strict=strict)
 
     def _copied_from(
         self, row: Mapping[Any, Any], keep: Sequence[str], options: Options, at: int

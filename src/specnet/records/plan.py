@@ -5,7 +5,8 @@ A run stores it, so it holds none of the spec's classes, and a change here chang
 
 import base64
 import math
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -120,6 +121,25 @@ class Feature(ColumnPlan):
     low: float = 0.0
     typical: float = 0.0
     high: float = 0.0
+
+
+class Source(Feature):
+    """A raw column that formulas read, whatever its role."""
+
+    is_compared: bool = False
+    """Whether a formula quotes one of its levels."""
+
+
+class Derivation(Record):
+    """A column that a formula makes. `specnet.formulas` gives the text its meaning."""
+
+    name: str
+    formula: str
+    reads: dict[str, str]
+    """The column that each name in the formula means."""
+
+
+_Column = TypeVar("_Column", bound=ColumnPlan)
 
 
 class Target(ColumnPlan):
@@ -271,6 +291,9 @@ class Plan(Record):
     name: str
     features: tuple[Feature, ...]
     targets: tuple[Target, ...]
+    formulas: tuple[Derivation, ...] = ()
+    """Each comes after those that it reads."""
+    sources: tuple[Source, ...] = ()
     ids: tuple[str, ...]
     weight: str | None
     reading: FileReading
@@ -329,6 +352,26 @@ class Plan(Record):
         """The matrix from the input `BLEND` to what it adds to the outputs."""
         spans, identity = self.networks[0].output_spans, np.eye(self.output_width, dtype=np.float32)
         return np.vstack([identity[spans[part.output]] * part.weight for part in self.parts])
+
+    @property
+    def raw_features(self) -> Sequence[Feature]:
+        """The columns that a new row must have."""
+        return self.raw_columns(self.features)
+
+    def raw_columns(self, columns: Sequence[_Column]) -> list[_Column | Source]:
+        """What is read to get these columns: those without a formula, and the others' sources."""
+        formulas = self.formulas_for(columns)
+        read = {name for one in formulas for name in one.reads.values()}
+        raw: dict[str, _Column | Source] = {column.name: column for column in columns}
+        raw |= {source.name: source for source in self.sources if source.name in read}
+        derived = {one.name for one in formulas}
+        return [column for name, column in raw.items() if name not in derived]
+
+    def formulas_for(self, columns: Sequence[ColumnPlan]) -> list[Derivation]:
+        needed = {column.name for column in columns}
+        for one in reversed(self.formulas):
+            needed.update(one.reads.values() if one.name in needed else ())
+        return [one for one in self.formulas if one.name in needed]
 
     def network_of(self, member: Member) -> Network:
         return self.networks[member.network]

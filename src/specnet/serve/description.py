@@ -13,19 +13,24 @@ _JSON_TYPES = {"f": "number", "i": "integer", "b": "boolean", "O": "string"}
 
 
 def example_row(plan: Plan) -> dict[str, Any]:
-    return {feature.name: type_named(feature.type).example(feature) for feature in plan.features}
+    return {
+        feature.name: type_named(feature.type).example(feature) for feature in plan.raw_features
+    }
 
 
 def predict_operation(scorer: Scorer, question: Schema) -> Schema:
     plan = scorer.plan
     row = _object(
-        {feature.name: type_named(feature.type).json_schema(feature) for feature in plan.features}
+        {
+            feature.name: type_named(feature.type).json_schema(feature)
+            for feature in plan.raw_features
+        }
     )
     row["properties"] |= {
         name: {"description": "An id, copied to the answer."} for name in plan.ids
     }
     question["properties"]["rows"]["items"] = row
-    question["description"] = "Rows to predict. Each needs every feature; null is a gap."
+    question["description"] = "Rows to predict. Each needs every required column; null is a gap."
     answer = _object(
         {name: {"type": _JSON_TYPES[x.dtype.kind]} for name, x in scorer.no_answers(USUAL).items()}
     )

@@ -193,6 +193,9 @@ class ColumnSpec(Treatment):
 
     role: Role | None = Field(None, description='What the column is for; usually "feature".')
     type: TypeName | None = Field(None, description="Inferred when left out.")
+    formula: str | None = Field(
+        None, description='Makes a new column from others in the row, such as "price / area".'
+    )
     missing_values: list[Cell] = Field([], description="Values that mark a gap.")
     keep: Keep | None = Field(None, description="Which rows to use.")
     format: str | None = Field(

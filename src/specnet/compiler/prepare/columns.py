@@ -12,6 +12,7 @@ from specnet.columns.protocol import ColumnType, Request
 from specnet.columns.registry import type_named
 from specnet.columns.table import Column, Table
 from specnet.columns.typing import type_column, type_table
+from specnet.compiler.prepare.deriving import with_formulas
 from specnet.compiler.prepare.entries import Entry, names_an_id, resolve_entries
 from specnet.compiler.prepare.rows import select_rows
 from specnet.compiler.prepare.settings import unsuited_settings
@@ -57,7 +58,7 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
             is_target=entry.role == "target",
         )
 
-    table = type_table(cells, request_for)
+    table = with_formulas(spec, type_table(cells, request_for), entries)
     rows = _kept_rows(spec, table, entries)
     columns = [
         as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
@@ -96,7 +97,8 @@ def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iter
 
 
 def _is_used(entry: Entry) -> bool:
-    return entry.role in ("feature", "target", "weight") or entry.settings.keep is not None
+    has_use = entry.is_source or entry.settings.keep is not None
+    return has_use or entry.role in ("feature", "target", "weight")
 
 
 def _wants_levels(entry: Entry) -> bool:

@@ -1,8 +1,9 @@
 """Which of the spec's `[columns]` entries apply to each column of the table."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from specnet.compiler.prepare.formulas import Reads, formulas_of, reads_of, upstream
 from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import quoted, suggestion
 from specnet.parsing.names import Names
@@ -26,6 +27,8 @@ class Entry:
     """For each setting, the entry that gave it. The blank key holds the column's closest entry."""
     is_listed: bool = False
     """Whether `[columns]` or one of the model's inputs names the column."""
+    is_source: bool = False
+    """Whether a formula reads the column."""
 
     def key(self, setting: str = "") -> Key:
         if setting and setting in self.written_in:
@@ -47,7 +50,9 @@ def unknown_column(wanted: str, names: list[str], at: Key, *, is_key: bool = Fal
 
 
 def resolve_entries(spec: Spec, names: list[str], problems: Problems) -> dict[str, Entry]:
-    """An entry for every column, in the table's order."""
+    """An entry for every column, in the table's order, and then for each formula."""
+    formulas = formulas_of(spec)
+    names = [*(name for name in names if name not in formulas), *formulas]
     finder = Names(names)
     covering: dict[str, list[str]] = {name: [] for name in names}
     # Groups come first, so that a column's own entry wins.
@@ -84,6 +89,16 @@ def resolve_entries(spec: Spec, names: list[str], problems: Problems) -> dict[st
     if by and spec.split.method == "column" and entries[by].role not in ("ignore", "id"):
         message = f"{quoted(by)} holds the split, so it cannot be a {entries[by].role}"
         problems.append(errors.TWO_ROLES(message, "remove its role", entries[by].key("role")))
+    return _with_sources(entries, reads_of(spec, finder))
+
+
+def _with_sources(entries: dict[str, Entry], reads: Reads) -> dict[str, Entry]:
+    """What a target is made from would give it away, so by default it is no feature."""
+    behind_targets = upstream((name for name in reads if entries[name].role == "target"), reads)
+    for name in upstream(reads, reads):
+        entry = entries[name]
+        role = "ignore" if name in behind_targets and not entry.settings.role else entry.role
+        entries[name] = replace(entry, role=role, is_source=True)
     return entries
 
 

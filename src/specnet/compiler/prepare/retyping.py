@@ -42,7 +42,8 @@ def retyped(
     columns, notices = list(table.columns), list(table.notices)
     for at, column in enumerate(columns):
         entry = entries[column.name]
-        if entry.settings.type or (entry.role == "feature" and spec.defaults.type):
+        is_declared = entry.settings.type or (entry.role == "feature" and spec.defaults.type)
+        if is_declared or entry.is_source:  # Formulas have already relied on a source's type.
             continue
         if entry.role == "feature" and column.type.has_levels:
             columns[at], odd = _as_numbers(table, column, fitting, test)
