@@ -18,7 +18,7 @@ HIDDEN = 2
 
 
 def auto(frame, **tables):
-    model = {"members": 1, "units": 32, "depth": HIDDEN}
+    model = {"members": 1, "blend": False, "units": 32, "depth": HIDDEN}
     return compiled({"columns": {"y": {"role": "target"}}, "model": model} | tables, frame)
 
 
@@ -80,7 +80,7 @@ def test_weights_decay_by_the_rate_times_the_decay_where_no_gradient_reaches(fir
     rate = presets.RATE_FOR_NUMBERS * (1 - 0.4 / 0.9)
     for before, gradient, after in first_step:
         unreached = null_space(gradient, rcond=1e-6)
-        kept = 1 - rate * presets.DESIGNS[0].decay
+        kept = 1 - rate * presets.SHARP.decay
         assert unreached.size and kept < 0.999
         np.testing.assert_allclose(after @ unreached, kept * before @ unreached, atol=1e-5)
 

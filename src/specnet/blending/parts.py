@@ -14,6 +14,7 @@ from specnet.compiler.features import written_encoding
 from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import Head, heads_of
 from specnet.evaluation.baselines import BaselineTask
+from specnet.evaluation.threads import one_blas_thread
 from specnet.onnx.backend import ONNX
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.records.arrays import Floats, Fold, Rows, thinned
@@ -110,7 +111,7 @@ class PartFitter:
         if part.kind == "trees":
             rounds = None if fold.validation.size else self._rounds[part.output]
             return TreesPart(job, fold, self._most_rounds, rounds)
-        with warnings.catch_warnings():
+        with one_blas_thread(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="sklearn|scipy")
             fitted = LinearPart(job, fold.train, self._unfitted.get(part.output))
         self._unfitted[part.output] = fitted.unfitted

@@ -1,20 +1,23 @@
 """Weighing several models by their predictions for rows that none of them learned from."""
 
 import itertools
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from specnet.encoding.targets import Head
 from specnet.evaluation.losses import EPSILON, by_row
+from specnet.evaluation.temperature import tempered
 from specnet.records.arrays import Floats
 
-_PRIOR_ROWS = 10.0
+_PRIOR_ROWS = 5.0
 """How much evidence the starting shares count for."""
 
 _STEPS = (0.2, 0.05, 0.0125)
 _LEAST_SHARE = 0.03
 _MOST_ROWS = 20_000
+_TEMPERATURES, _TEMPERATURE_SPREAD = (0.6, 0.7, 0.8, 0.9, 1.0, 1.1), 0.2
 
 
 def blend_weights(
@@ -41,6 +44,24 @@ def blend_weights(
             shares, lowest = tried[costs.index(least)], least
     shares = np.where(shares < _LEAST_SHARE, 0, shares)
     return np.asarray(shares / shares.sum())
+
+
+def blend_temperature(
+    head: Head,
+    networks: list[Floats],
+    parts: list[Floats],
+    shares: Floats,
+    truth: Floats,
+    row_weights: Floats,
+) -> float:
+    """An average of networks that each have the right temperature is too unsure of itself."""
+
+    def cost(temperature: float) -> float:
+        given = [tempered(head, _placed(head, one), temperature) for one in networks] + parts
+        misfit = _misfit(head, np.array(given), truth, row_weights)
+        return misfit(shares) + math.log(temperature) ** 2 / (2 * _TEMPERATURE_SPREAD**2)
+
+    return min(_TEMPERATURES, key=cost)
 
 
 def _misfit(

@@ -101,7 +101,12 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
     builders: Sequence[AutoBuilder | WrittenBuilder] = (
-        [AutoBuilder(prepared, model, design) for design in presets.designs(model)]
+        [
+            AutoBuilder(prepared, model, design)
+            for design in presets.designs(
+                model, has_category=any(c.type.has_levels for c in prepared.columns("target"))
+            )
+        ]
         if isinstance(model, Auto)
         else [WrittenBuilder(prepared, model)]
     )

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from specnet.evaluation.threads import one_blas_thread
 from specnet.records.arrays import Floats, Fold, Rows
 
 CONSTANT, LINEAR, TREES = "constant", "linear", "boosted trees"
@@ -84,7 +85,7 @@ def estimates(task: BaselineTask) -> dict[str, Estimate]:
     if not np.ptp(task.truth):
         return found
     # They run beside training, and so take one core.
-    with threadpool_limits(1, "openmp"), warnings.catch_warnings():
+    with threadpool_limits(1, "openmp"), one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn|scipy")
         return found | {LINEAR: _linear(task), TREES: _trees(task)}
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from specnet.blending.weights import blend_weights
+from specnet.blending.weights import blend_temperature, blend_weights
 from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import Head, heads_of
+from specnet.evaluation.temperature import tempered
 from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import BlendPart, Plan
 
@@ -28,18 +29,19 @@ def weighed(
     designs: list[Floats],
     rows: Rows,
     of_parts: Mapping[tuple[str, str], Floats],
-) -> tuple[Plan, Floats]:
-    """The Plan with its weights, and its outputs for the validation rows.
+) -> tuple[Plan, Floats, dict[str, float]]:
+    """The Plan with its weights, its outputs for the validation rows, and further temperatures.
 
     `of_parts` holds the parts' outputs for `rows`, which on a long table are only some of those.
     """
     plan, outputs = compiled.plan, np.mean(designs, axis=0)
     if not rows.size or not (plan.parts or designs[1:]):
-        return plan, outputs
+        return plan, outputs, {}
     at = compiled.prepared.parts.validation.searchsorted(rows)
     members = [member.network for member in plan.members]
     weights: list[dict[str, float]] = [{} for _ in members]
     parts: list[BlendPart] = []
+    temperatures, row_weights = {}, compiled.weights(rows)
     for head in heads_of(plan):
         node, truth = head.output.node, compiled.values(head.target, rows)
         own = [one for one in plan.parts if one.output == node and (one.kind, node) in of_parts]
@@ -50,7 +52,12 @@ def weighed(
         trend = of_parts.get(("trend", node))
         has_trend = bool(own) and _gains_by(head, truth, np.tensordot(prior, given, 1), trend)
         given = [one + trend for one in given] if has_trend and trend is not None else given
-        shares = blend_weights(head, given, truth, compiled.weights(rows), prior)
+        shares = blend_weights(head, given, truth, row_weights, prior)
+        if plan.tempers and head.target.has_classes:
+            networks, others = given[: len(designs)], given[len(designs) :]
+            found = blend_temperature(head, networks, others, shares, truth, row_weights)
+            temperatures[head.target.name] = found
+            given = [tempered(head, design[at], found) for design in designs] + others
         outputs[np.ix_(at, head.units)] = np.tensordot(shares, given, 1)
         for by_node, network in zip(weights, members, strict=True):
             by_node[node] = float(shares[network] / members.count(network))
@@ -61,7 +68,8 @@ def weighed(
         member.model_copy(update={"weights": by_node})
         for member, by_node in zip(plan.members, weights, strict=True)
     ]
-    return plan.model_copy(update={"members": tuple(weighted), "parts": tuple(parts)}), outputs
+    plan = plan.model_copy(update={"members": tuple(weighted), "parts": tuple(parts)})
+    return plan, outputs, temperatures
 
 
 def _gains_by(head: Head, truth: Floats, given: Floats, trend: Floats | None) -> bool:

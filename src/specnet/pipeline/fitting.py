@@ -62,7 +62,9 @@ def fit_with_validation(
         pool.shutdown(wait=False)
     del examples  # It is as large as the table.
     asked = fitter.asked if fitter else validation
-    plan, outputs = weighed(compiled, by_design(compiled, fitted.outputs), asked, of_parts)
+    designs = by_design(compiled, fitted.outputs)
+    plan, outputs, temperatures = weighed(compiled, designs, asked, of_parts)
+    fitted = fitted.tempered(heads_of(plan), temperatures)
     truths = compiled.truths(asked)
     calibration = calibrate(heads_of(plan), outputs[validation.searchsorted(asked)], truths)
     predictor = _predictor(plan, fitted, fitter, calibration)

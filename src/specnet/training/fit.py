@@ -5,11 +5,12 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from specnet.encoding.targets import Head
 from specnet.evaluation.temperature import best_temperature, tempered
 from specnet.records.arrays import Floats, Fold, OnEpoch, Weights
 from specnet.records.outcome import Epoch, Training
@@ -29,6 +30,18 @@ class Fitted:
     """Each member's, for its own validation rows."""
     kept_epochs: list[int]
     temperatures: Mapping[str, float]
+
+    def tempered(self, heads: list[Head], temperatures: Mapping[str, float]) -> "Fitted":
+        """With each category's temperature folded into every member's output layer."""
+        weights, outputs = [dict(one) for one in self.weights], [x.copy() for x in self.outputs]
+        applied = dict(self.temperatures)
+        for head in (head for head in heads if head.target.name in temperatures):
+            temperature, node = temperatures[head.target.name], head.output.node
+            applied[head.target.name] = applied.get(head.target.name, 1) * temperature
+            for own, given in zip(weights, outputs, strict=True):
+                given[:, head.units] = tempered(head, given, temperature)
+                own[node] = [array / temperature for array in own[node]]
+        return replace(self, weights=weights, outputs=outputs, temperatures=applied)
 
 
 def fit(
@@ -65,7 +78,6 @@ def fit(
     members = [member for future in futures if (member := future.result())]
     if plan.tempers:
         temperatures = _best_temperatures(examples, members)
-    _temper(examples, members, temperatures or {})
     history = _mean_history([member.progress.history for member in members])
     training = _summary(plan, members, history, time.perf_counter() - start)
     return Fitted(
@@ -74,8 +86,8 @@ def fit(
         training,
         [member.validation_outputs for member in members],
         [member.kept_epoch or len(member.progress.history) for member in members],
-        temperatures or {},
-    )
+        {},
+    ).tempered(examples.heads, temperatures or {})
 
 
 def _best_temperatures(examples: Examples, members: list[TrainedMember]) -> dict[str, float]:
@@ -86,18 +98,6 @@ def _best_temperatures(examples: Examples, members: list[TrainedMember]) -> dict
         for head in examples.heads
         if head.target.has_classes and (name := head.target.name)
     }
-
-
-def _temper(
-    examples: Examples, members: list[TrainedMember], temperatures: Mapping[str, float]
-) -> None:
-    """Fold each category's temperature into every member's output layer."""
-    for head in (head for head in examples.heads if head.target.name in temperatures):
-        temperature, node = temperatures[head.target.name], head.output.node
-        for member in members:
-            outputs = member.validation_outputs
-            outputs[:, head.units] = tempered(head, outputs, temperature)
-            member.weights[node] = [weights / temperature for weights in member.weights[node]]
 
 
 def _mean_history(histories: list[list[Epoch]]) -> list[Epoch]:

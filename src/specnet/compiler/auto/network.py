@@ -59,7 +59,7 @@ class WeightRate(NamedTuple):
 
 _SPREAD_DECAY = 0.1
 _BIAS = WeightRate(speed=0.1)
-_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DESIGNS[0].decay)
+_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.SHARP.decay)
 
 
 class AutoBuilder:

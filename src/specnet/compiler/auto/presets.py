@@ -26,11 +26,11 @@ class Design:
     decay: float = 0.38
 
 
-DESIGNS = (
-    Design("sharp"),
-    Design("smooth", depth=2, units=160, activation="silu", dropout=0.1, frequencies=(0.2, 2.0)),
-    Design("deep", depth=4, units=160, dropout=0.05, frequencies=(1.0, 30.0)),
-)
+SHARP = Design("sharp")
+SMOOTH = Design("smooth", 2, 160, "silu", dropout=0.1, frequencies=(0.2, 2.0))
+WIDE = Design("wide", 2, 192, frequencies=(1.0, 30.0), decay=0.9)
+DESIGNS = {"regression": (SHARP, WIDE, SMOOTH), "classification": (SHARP, SMOOTH, WIDE)}
+"""In the order in which presets take them up. One category among the targets picks the second."""
 
 
 @dataclass(frozen=True)
@@ -59,18 +59,23 @@ LABEL_SMOOTHING = 0.02
 FEWEST_STEPS = 200
 
 
-def designs(model: Auto) -> tuple[Design, ...]:
+def design_count(model: Auto) -> int:
     """As many as can share out the members evenly, since all must validate on the same rows."""
     effort = EFFORTS[model.preset]
     members = model.members or effort.members
-    return DESIGNS[: max(n for n in range(1, effort.designs + 1) if members % n == 0)]
+    return max(count for count in range(1, effort.designs + 1) if members % count == 0)
+
+
+def designs(model: Auto, *, has_category: bool) -> tuple[Design, ...]:
+    return DESIGNS["classification" if has_category else "regression"][: design_count(model)]
 
 
 def member_folds(spec: Spec) -> MemberFolds | None:
     if not isinstance(spec.model, Auto):
         return None
-    members, kinds = spec.model.members or EFFORTS[spec.model.preset].members, designs(spec.model)
-    return MemberFolds(members // len(kinds), max(FOLDS, members // len(kinds)), len(kinds))
+    kinds = design_count(spec.model)
+    members = (spec.model.members or EFFORTS[spec.model.preset].members) // kinds
+    return MemberFolds(members, max(FOLDS, members), kinds)
 
 
 def batch_size(rows: int) -> int:
