@@ -1,5 +1,6 @@
 """The boosted-tree part: fitted by LightGBM, and kept as an ONNX tree ensemble."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,8 @@ from specnet.blending.inputs import PartTask
 from specnet.onnx.graph import Value, side_by_side
 from specnet.records.arrays import Floats, Fold, Rows
 
-_PRIOR_ROWS, _PATIENCE = 10, 25
+_PRIOR_ROWS, _COMMON_ROWS, _TURNS, _PATIENCE = 3, 100, 5, 25
+_MOST_LEAVES = 63
 _SPLIT_CELLS = 1.5e9
 """Rows times columns times trees, which keeps a fit to seconds on any table."""
 
@@ -23,14 +25,18 @@ class TreesPart:
         """It stops early on the fold's validation rows, unless it is given its `rounds`."""
         self._job, task = job, job.task
         self._means = self._level_means(fold.train)
-        self._inputs = np.hstack([task.numbers, self._means[task.categories]])
+        self._inputs = np.hstack([task.numbers, self._out_of_fold_means(fold.train)])
         rows, trees = len(fold.train), task.classes if task.classes > 2 else 1
-        most_rounds = max(5, min(most_rounds, int(_SPLIT_CELLS / self._inputs.size / trees)))
+        leaves = int(np.clip(rows**0.5 / 2.5, 6, _MOST_LEAVES))
+        depth = math.log(leaves, _MOST_LEAVES)  # Shallow trees are quicker, so there may be more.
+        most_rounds = max(
+            5, min(int(most_rounds / depth), int(_SPLIT_CELLS / self._inputs.size / trees))
+        )
         settings = {
             "objective": "multiclass" if trees > 1 else "binary" if task.classes else "regression",
             "num_class": trees,
-            "learning_rate": min(max(28 / most_rounds, 0.02), 0.3),
-            "num_leaves": int(np.clip(rows**0.5 / 2.5, 6, 63)),
+            "learning_rate": min(max(22 * depth / most_rounds, 0.02), 0.3),
+            "num_leaves": leaves,
             "min_data_in_leaf": int(np.clip(rows / 80, 2, 12)),
             "feature_fraction_bynode": 0.4 if self._inputs.shape[1] > 6 else 0.8,
             "bagging_fraction": 0.8 if rows > 50 else 1,
@@ -103,8 +109,18 @@ class TreesPart:
             np.bincount(codes.ravel(), x, self._job.level_count)
             for x in (None, y.repeat(codes.shape[1]))
         )
-        # A rare level's mean would hand its rows their own answers.
-        return np.asarray(sums / (counts + _PRIOR_ROWS) * (counts >= _PRIOR_ROWS / 2))
+        return np.asarray(sums / (counts + _PRIOR_ROWS))
+
+    def _out_of_fold_means(self, rows: Rows) -> Floats:
+        """A rare level's own mean would hand its training rows their answers."""
+        codes = self._job.task.categories
+        means = self._means[codes]
+        is_rare = np.bincount(codes[rows].ravel(), minlength=len(self._means)) < _COMMON_ROWS
+        turns = np.random.default_rng(0).permutation(len(rows)) % _TURNS
+        for turn in range(_TURNS if len(rows) >= _TURNS else 0):
+            own, others = rows[turns == turn], self._level_means(rows[turns != turn])
+            means[own] = np.where(is_rare, others, self._means)[codes[own]]
+        return np.asarray(means)
 
     def _dataset(self, rows: Rows, reference: Any = None) -> lightgbm.Dataset:
         task = self._job.task

@@ -100,12 +100,11 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
+    has_category = any(column.type.has_levels for column in prepared.columns("target"))
     builders: Sequence[AutoBuilder | WrittenBuilder] = (
         [
             AutoBuilder(prepared, model, design)
-            for design in presets.designs(
-                model, has_category=any(c.type.has_levels for c in prepared.columns("target"))
-            )
+            for design in presets.designs(model, has_category=has_category)
         ]
         if isinstance(model, Auto)
         else [WrittenBuilder(prepared, model)]

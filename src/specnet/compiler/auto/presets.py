@@ -40,13 +40,13 @@ class Effort:
     epochs: float
     """For a table of 20,000 rows."""
     trees: int
-    """The most that the blend's boosted part may grow, which bounds the time to predict."""
+    """The most full-sized ones that the blend may grow, which bounds the time to predict."""
 
 
 EFFORTS: dict[Preset, Effort] = {
-    "fast": Effort(members=2, designs=1, epochs=11, trees=150),
-    "balanced": Effort(members=4, designs=2, epochs=24, trees=400),
-    "best": Effort(members=12, designs=3, epochs=24, trees=1500),
+    "fast": Effort(members=2, designs=1, epochs=11, trees=80),
+    "balanced": Effort(members=4, designs=2, epochs=24, trees=110),
+    "best": Effort(members=12, designs=3, epochs=24, trees=1000),
 }
 FOLDS = 10
 WAVES, WAVE_OUTPUTS = 12, 4
