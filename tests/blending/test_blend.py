@@ -5,7 +5,7 @@ import pytest
 from helpers import compiled, houses, invoke, price_spec, saved
 
 import specnet
-from specnet.blending.inputs import PartTask
+from specnet.blending.inputs import PartInputs, PartTask
 from specnet.blending.linear import LinearPart
 from specnet.blending.trees import TreesPart
 from specnet.blending.weights import blend_weights
@@ -62,3 +62,12 @@ def test_without_blend_or_under_a_written_network_there_are_only_networks(monkey
     run = specnet.train(AUTO, houses(), set={"model.blend": False})
     assert {one.name for one in run.findings.blend} == {"sharp networks", "wide networks"}
     assert compiled(price_spec()).plan.parts == ()
+
+
+def test_levels_of_one_row_share_a_place_so_that_no_rows_answer_is_stored():
+    frame = houses()
+    frame.loc[:19, "town"] = [f"hamlet {at}" for at in range(20)]
+    made = compiled(AUTO, frame)
+    rows = made.prepared.parts.train
+    places = PartInputs(made.plan, made.features(rows))(made.features(rows))[1][:, 0]
+    assert (len(set(places[rows < 20])), len(set(places))) == (1, 4)

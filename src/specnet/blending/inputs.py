@@ -26,11 +26,13 @@ class PartInputs:
         """For each number, the feature that it is; None for a flag or a cycle."""
         for at, feature in enumerate(plan.features):
             kind, known = type_named(feature.type), values[~np.isnan(values[:, at]), at]
-            if kind.has_levels:  # The unseen come first, and a gap last.
-                gap = len(feature.levels) * (feature.missing == "level")
-                self._add_levels(
-                    at, (step("fill", gap), step("affine", -1, 1)), len(feature.levels) + 2
-                )
+            if kind.has_levels:
+                # Levels are in order of frequency. Those of one row share a place, which would
+                # otherwise store that row's answer. A gap comes first, and then the unseen.
+                counts = np.bincount(known[known >= 0].astype(np.intp))
+                kept = int(np.argmax(np.append(counts, 0) < 2))
+                gap = step("fill", -2 * (feature.missing == "level"))
+                self._add_levels(at, (gap, step("clip", -2, kept), step("affine", -2, 1)), kept + 3)
                 continue
             fill = step("fill", feature.typical)
             chains: list[tuple[Step, ...]] = [(fill,)]
