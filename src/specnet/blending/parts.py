@@ -1,7 +1,6 @@
 """Fitting a Plan's parts: out of fold for their weights, and then once on all the rows."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,7 @@ from specnet.compiler.features import written_encoding
 from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import Head, heads_of
 from specnet.evaluation.baselines import BaselineTask
-from specnet.evaluation.threads import one_blas_thread
+from specnet.evaluation.threads import quiet_and_serial
 from specnet.onnx.backend import ONNX
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.records.arrays import Floats, Fold, Rows, thinned
@@ -111,8 +110,7 @@ class PartFitter:
         if part.kind == "trees":
             rounds = None if fold.validation.size else self._rounds[part.output]
             return TreesPart(job, fold, self._most_rounds, rounds)
-        with one_blas_thread(), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="sklearn|scipy")
+        with quiet_and_serial():
             fitted = LinearPart(job, fold.train, self._unfitted.get(part.output))
         self._unfitted[part.output] = fitted.unfitted
         return fitted

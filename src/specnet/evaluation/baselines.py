@@ -5,13 +5,12 @@ within its time says so in its `handicap`.
 """
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from specnet.evaluation.threads import one_blas_thread
+from specnet.evaluation.threads import quiet_and_serial
 from specnet.records.arrays import Floats, Fold, Rows
 
 CONSTANT, LINEAR, TREES = "constant", "linear", "boosted trees"
@@ -85,8 +84,7 @@ def estimates(task: BaselineTask) -> dict[str, Estimate]:
     if not np.ptp(task.truth):
         return found
     # They run beside training, and so take one core.
-    with threadpool_limits(1, "openmp"), one_blas_thread(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="sklearn|scipy")
+    with threadpool_limits(1, "openmp"), quiet_and_serial():
         return found | {LINEAR: _linear(task), TREES: _trees(task)}
 
 

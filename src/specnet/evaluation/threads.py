@@ -1,6 +1,7 @@
-"""Keeping linear models to one thread, which is faster for them."""
+"""The settings under which scikit-learn fits, from any thread."""
 
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -8,10 +9,10 @@ _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
+def quiet_and_serial() -> Iterator[None]:
     """NumPy's and SciPy's thread pools otherwise fight, and a small fit takes forty times as long.
 
-    The limit on BLAS holds for the whole process, so the last thread to leave lifts it.
+    The limit and the filter hold for the whole process, so the last thread to leave lifts them.
     """
     import scipy.linalg  # noqa: F401  Only a library that is loaded can be limited.
     from threadpoolctl import threadpool_limits
@@ -20,6 +21,8 @@ def one_blas_thread() -> Iterator[None]:
     with _lock:
         if not _users:
             _limit.enter_context(threadpool_limits(1, "blas"))
+            _limit.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", module="sklearn|scipy")
         _users += 1
     try:
         yield

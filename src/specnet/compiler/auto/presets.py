@@ -45,7 +45,7 @@ class Effort:
 
 EFFORTS: dict[Preset, Effort] = {
     "fast": Effort(members=2, designs=1, epochs=11, trees=80),
-    "balanced": Effort(members=4, designs=2, epochs=24, trees=110),
+    "balanced": Effort(members=4, designs=2, epochs=24, trees=100),
     "best": Effort(members=12, designs=3, epochs=24, trees=1000),
 }
 FOLDS = 10
