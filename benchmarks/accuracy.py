@@ -1,6 +1,6 @@
 """`auto` beside its peers, each with its defaults, on a folder of tables.
 
-The folder holds NAME.csv files and a tables.toml with a line for each. tables.py writes one.
+The folder holds NAME.csv files and a tables.toml with a line for each; see untuned_tables.py.
 
     NAME = { target = "y", type = "number", drop = ["id"] }
 
