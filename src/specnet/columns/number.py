@@ -118,8 +118,8 @@ class NumberBuilder(Builder):
         if (np.modf(values[:64])[0] > 0).any():
             self._may_be_codes = False
             return
-        zeros = np.flatnonzero(_first_bytes(text) == ord("0"))
-        rows = np.union1d(zeros[values[zeros] >= 1], np.flatnonzero(values >= _EXACT_INTEGERS))
+        is_padded = (_first_bytes(text) == ord("0")) & (values >= 1)
+        rows = np.flatnonzero(is_padded | (values >= _EXACT_INTEGERS))
         if not rows.size:
             return
         if (at := pc.index(pc.match_substring_regex(text.take(rows), _CODE), True).as_py()) >= 0:
@@ -301,7 +301,7 @@ def _parsed(
     if markers.numbers:
         gaps = markers.singles if pa.types.is_float32(cells.type) else markers.numbers
         values = np.where(np.isin(values, gaps), np.nan, values)
-    if (huge := np.abs(values) > limits.MAGNITUDE).any():
+    if (huge := (values > limits.MAGNITUDE) | (values < -limits.MAGNITUDE)).any():
         return Parsed(np.where(huge, np.nan, values), huge if strays is None else strays | huge)
     return Parsed(values, strays)
 
