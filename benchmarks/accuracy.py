@@ -112,7 +112,9 @@ def fit_autogluon(name, frame, entry, is_test):
         start = time.perf_counter()
         model.fit(frame[~is_test], time_limit=AUTOGLUON_SECONDS)
         seconds, new = time.perf_counter() - start, frame[is_test].drop(columns=target)
-        given = model.predict(new) if is_number else model.predict_proba(new).reindex(columns=labels)
+        given = (
+            model.predict(new) if is_number else model.predict_proba(new).reindex(columns=labels)
+        )
     return given.to_numpy(float), seconds, None
 
 
