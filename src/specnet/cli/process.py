@@ -5,8 +5,11 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.machinery import ExtensionFileLoader
+from types import FrameType
 from typing import TYPE_CHECKING, NoReturn
 
 from specnet import training
@@ -34,12 +37,21 @@ def own() -> None:
 
 
 def trap_interrupts() -> None:
-    def interrupt(number: int, frame: object) -> None:
+    def interrupt(number: int, frame: FrameType | None) -> None:
         _interrupts.append(number)
-        raise KeyboardInterrupt
+        if not _is_loading_an_extension(frame):
+            raise KeyboardInterrupt
+        # An exception while a compiled module sets itself up can crash the process.
+        threading.Timer(0.02, signal.raise_signal, [number]).start()
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
+
+
+def _is_loading_an_extension(frame: FrameType | None) -> bool:
+    while frame and not isinstance(frame.f_locals.get("self"), ExtensionFileLoader):
+        frame = frame.f_back
+    return frame is not None
 
 
 def was_interrupted() -> bool:
