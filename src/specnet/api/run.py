@@ -1,20 +1,17 @@
 """`Run`: a finished run, and all that can be done with one. Only `keras_model` needs TensorFlow."""
 
 import os
-import shutil
 import tomllib
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pyarrow as pa
 
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import quoted
-from specnet.files import replacing, write_whole
 from specnet.io import writers
 from specnet.io.cells import Cells
 from specnet.io.formats.expected import Expected
@@ -37,7 +34,6 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _WARN = Observer()
-_EXPORTS: dict[str, Literal["onnx", "keras"]] = {"": "onnx", ".onnx": "onnx", ".keras": "keras"}
 
 
 def load(path: PathLike) -> "Run":
@@ -223,7 +219,7 @@ class Run:
         source : path, optional
             The table being read, which may not be written over.
         """
-        self._require_spare(Path(output), *([Path(source)] if source else []))
+        self.require_spare(Path(output), *([Path(source)] if source else []))
         writers.write_file(batches, Path(output))
 
     def evaluate(
@@ -274,7 +270,7 @@ class Run:
 
         return load_model(path)
 
-    def export(self, path: PathLike, format: Literal["onnx", "keras"] | None = None) -> Path:
+    def export(self, path: PathLike, format: str | None = None) -> Path:
         """Write the model as one file, and give its path.
 
         Parameters
@@ -284,29 +280,9 @@ class Run:
         format : "onnx" or "keras", optional
             Only ONNX holds the encodings too. By default, as `path` ends.
         """
-        path = Path(path)
-        self._require_spare(path)
-        format = format or _EXPORTS.get(path.suffix.lower())
-        if format is None:
-            raise errors.UNSUITED_REQUEST.error(
-                f"no export format ends in {quoted(path.suffix)}",
-                "end the name with .onnx or .keras, or give the format",
-            )
-        if format == "keras" and path.suffix != ".keras":
-            message = f"Keras would not load {path.name}"
-            raise errors.UNSUITED_REQUEST.error(message, "end the name with .keras")
-        if format == "keras":
-            with replacing(path) as temporary:
-                shutil.copyfile(self.file(layout.KERAS_MODEL), temporary)
-        elif format == "onnx":
-            from specnet.onnx.export import export_onnx
+        from specnet.api.exporting import export
 
-            write_whole(path, export_onnx(self.scorer.predictor))
-        else:
-            raise errors.UNSUITED_REQUEST.error(
-                f"cannot export as {quoted(format)}", 'use "onnx" or "keras"'
-            )
-        return path
+        return export(self, Path(path), format)
 
     def report(self, format: str = "html", *, observer: Observer = _WARN, **options: Any) -> str:
         """Render a report again, and give its path or URL. Other keywords are the format's options.
@@ -360,7 +336,8 @@ class Run:
             for cell in (*column.levels, *column.missing_values)
         }
 
-    def _require_spare(self, output: Path, *sources: Path) -> None:
+    def require_spare(self, output: Path, *sources: Path) -> None:
+        """Refuse to write over one of the run's files, or one of `sources`."""
         own = [self._folder / name for name in (layout.MANIFEST, *layout.SEALED)]
         if output.is_file() and any(
             path.is_file() and output.samefile(path) for path in [*sources, *own]

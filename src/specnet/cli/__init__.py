@@ -3,7 +3,17 @@
 import click
 
 from specnet import __version__
-from specnet.cli import lookups, process, runs, specs, streams, training
+from specnet.cli import (
+    evaluating,
+    exporting,
+    lookups,
+    predicting,
+    process,
+    runs,
+    specs,
+    streams,
+    training,
+)
 from specnet.cli.shell import Group
 
 
@@ -16,7 +26,7 @@ def specnet(verbose: bool) -> None:
     """Turn a table and a short TOML spec into a Keras model, a report and a fast predictor."""
 
 
-for module in (specs, training, runs, lookups):
+for module in (specs, training, predicting, evaluating, runs, exporting, lookups):
     for command in module.COMMANDS:
         specnet.add_command(command)
 

@@ -16,6 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 FAILED, INTERRUPTED = 1, 130
 PATH = click.Path(path_type=Path)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 spec_argument = click.argument("spec", type=PATH)
 run_argument = click.argument("run", type=PATH)

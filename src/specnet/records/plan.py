@@ -329,6 +329,11 @@ class Plan(Record):
         return max(member.schedule.epochs for member in self.members)
 
     @property
+    def value_columns(self) -> dict[str, list[int]]:
+        """Each feature's columns in a matrix of values. The first is its position in `features`."""
+        return {feature.name: [at] for at, feature in enumerate(self.features)}
+
+    @property
     def slots(self) -> list[Slot]:
         return [slot for entry in self.inputs for slot in entry.slots]
 
