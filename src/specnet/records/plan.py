@@ -196,6 +196,8 @@ class Node(Record):
     parameters: int
     is_detached: bool = False
     """Whether training keeps this layer's gradients from the layers that feed it."""
+    shares: str | None = None
+    """An earlier node whose weights it uses."""
 
     @property
     def width(self) -> int:
