@@ -7,7 +7,7 @@ PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plu
 demo: .venv/.installed
 	$(BIN)/specnet train specs/wine.toml
 
-test: .venv/.installed-for-tests
+test: .venv/.installed-for-tests $(if $(shell command -v npm),.venv/node_modules/axe-core)
 	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-for-tests
@@ -30,3 +30,7 @@ docs: .venv/.installed-for-tests
 .venv/.installed-for-tests: .venv/.installed $(wildcard plugins/*/pyproject.toml)
 	$(BIN)/python -m pip install --quiet -e ".[all,dev]" $(PLUGINS)
 	touch $@
+
+# The browser tests check accessibility with it.
+.venv/node_modules/axe-core: | .venv/.installed
+	npm install --silent --prefix .venv --no-save --no-package-lock axe-core@4

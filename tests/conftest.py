@@ -1,6 +1,7 @@
 import os
-import shutil
+from functools import partial
 
+import browsers
 import pytest
 from helpers import both_spec, houses
 from hypothesis import HealthCheck, settings
@@ -31,11 +32,19 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    with browsers.chromium() as chromium:
+        yield chromium
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=offline)
+
+@pytest.fixture(scope="session")
+def firefox():
+    with browsers.firefox() as tab:
+        yield tab
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def show(request):
+    """`show(url, width, media)` gives a page to `evaluate` functions in, in each browser."""
+    if request.param == "firefox":
+        return request.getfixturevalue("firefox").show
+    return partial(browsers.show_in_chromium, request.getfixturevalue("browser"))
