@@ -83,6 +83,17 @@ class Importance(Record):
     increase: float
 
 
+class Words(Record):
+    """The words of a text column that weigh most for a target, or for one of its labels."""
+
+    column: str
+    target: str
+    label: str | None = None
+    raising: list[tuple[str, float]]
+    lowering: list[tuple[str, float]]
+    """Each word with its weight, the heaviest first."""
+
+
 class Curve(Record):
     label: str
     x: list[float]
@@ -208,6 +219,7 @@ class Report(Record):
     verdicts: list[Verdict]
     baselines: list[Baseline]
     importance: list[Importance]
+    words: list[Words] = []
     predictions: list[Row]
     columns: list[ColumnSummary]
     data: DataSummary

@@ -1,5 +1,6 @@
 """The Jinja set-up and the wording that the built-in formats share."""
 
+from itertools import zip_longest
 from typing import Any
 
 import jinja2
@@ -12,7 +13,7 @@ from specnet.diagnostics.wording import (
     shortened,
     split_sentence,
 )
-from specnet.records.report import Formula, Report
+from specnet.records.report import Formula, Report, Words
 
 MOST_TARGETS = 8
 """Targets beyond these get a verdict and scores, but no figures."""
@@ -43,6 +44,15 @@ def formula_lines(formula: Formula) -> list[str]:
         f"{formula.subject} = {formula.intercept:.6g}",
         *(f"    {x}" for x in terms[:_SHOWN_TERMS] + more),
     ]
+
+
+def words_title(words: Words) -> str:
+    subject = words.target if words.label is None else f"{words.target} = {words.label}"
+    return f"The words in {words.column} that weigh most for {subject}"
+
+
+def word_pairs(words: Words) -> list[Any]:
+    return list(zip_longest(words.raising, words.lowering, fillvalue=("", "")))
 
 
 def training_story(report: Report) -> list[str]:
@@ -109,6 +119,8 @@ def environment(**options: Any) -> jinja2.Environment:
         "refit_sentence": refit_sentence,
         "split_sentence": split_sentence,
         "training_story": training_story,
+        "words_title": words_title,
+        "word_pairs": word_pairs,
         "MOST_TARGETS": MOST_TARGETS,
     }
     return made

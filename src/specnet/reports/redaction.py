@@ -64,6 +64,11 @@ def redacted(report: Report, plan: Plan) -> Report:
             "spec": to_toml(tree),
             "settings": settings(tree),
             "verdicts": verdicts,
+            "words": [
+                one
+                for one in report.words
+                if one.column not in private and not _PERSONAL_NAME.search(one.column)
+            ],
             "predictions": without_ids(report.predictions),
             "columns": columns,
             "data": report.data.model_copy(update=data),
