@@ -14,7 +14,7 @@ from specnet.parsing.levels import in_order
 from specnet.records.plan import Target
 from specnet.spec import limits
 from specnet.spec.losses import KerasLoss
-from specnet.spec.metrics import ALWAYS_SCORED, SUITED
+from specnet.spec.metrics import ALWAYS_SCORED, SUITED, ThresholdGoal
 from specnet.spec.model import Auto
 
 _ALWAYS_FOLLOWED = {"regression": ("rmse", "mae"), "classification": ("accuracy",)}
@@ -30,6 +30,8 @@ def fit_target(
     asked = [metric for metric in wanted if metric in SUITED[learning]]
     is_quantile = entry.settings.quantiles or (loss and loss.type == "quantile")
     scored = [*ALWAYS_SCORED[learning], *asked, *(["pinball"] if is_quantile else [])]
+    goal = entry.settings.threshold
+    scored += ["precision", "recall"] if isinstance(goal, ThresholdGoal) else []
     count = len(prepared.named("target"))
     followed = {
         score_name(column.name, metric, count): metric
@@ -42,7 +44,7 @@ def fit_target(
         encoding="labels",
         unit=column.unit,
         missing_values=gap_markers(prepared.spec, entry),
-        threshold=entry.settings.threshold,
+        threshold=goal.model_dump() if isinstance(goal, ThresholdGoal) else goal,
         metrics=tuple(dict.fromkeys(scored)),
         followed=followed,
     )
@@ -102,7 +104,7 @@ def _labels(prepared: Prepared, column: Column, entry: Entry) -> dict[str, objec
                 f"`{setting}` is for two classes, but {name} has {counted(len(labels), 'class')}"
             )
             raise errors.UNSUITED_SETTING.error(message, f"remove `{setting}`", entry.key(setting))
-    if isinstance(settings.threshold, str) and not prepared.parts.validation.size:
+    if not isinstance(settings.threshold, float) and not prepared.parts.validation.size:
         raise errors.BAD_SPLIT.error(
             "a threshold is chosen on validation rows, and there are none",
             "set `validation` under [split], or give the threshold as a number",
@@ -114,4 +116,12 @@ def _labels(prepared: Prepared, column: Column, entry: Entry) -> dict[str, objec
         raise errors.BAD_VALUE.error(
             message, suggestion(settings.positive, labels), entry.key("positive")
         )
+    if isinstance(settings.threshold, ThresholdGoal):
+        held = column.level_counts(prepared.parts.validation)
+        if absent := [label for label in labels if not held[column.levels.index(label)]]:
+            raise errors.BAD_SPLIT.error(
+                f"a threshold is chosen on validation rows, and none has {quoted(absent[0])}",
+                "raise `validation` under [split], or give the threshold as a number",
+                entry.key("threshold"),
+            )
     return {"levels": labels, "positive": positive}

@@ -10,6 +10,7 @@ from specnet.encoding.targets import Head, Truths
 from specnet.evaluation.metrics import ranked_counts
 from specnet.records.arrays import Floats, Mask
 from specnet.records.outcome import Calibration, Residuals
+from specnet.records.plan import ErrorCosts, LeastRecall
 
 FEWEST_RESIDUALS = 20
 _KEPT_RESIDUALS = 1000
@@ -36,9 +37,9 @@ def calibrate(heads: list[Head], outputs: Floats, truths: Truths) -> Calibration
 
 
 def threshold_of(head: Head, outputs: Floats, truth: Floats) -> float:
-    """The target's own or, if it names a metric, the best for that on these rows."""
+    """The target's own or, if it names a metric or a goal, the best for that on these rows."""
     target = head.target
-    if not isinstance(target.threshold, str):
+    if isinstance(target.threshold, float):
         return target.threshold
     scores = head.estimate(outputs)[:, target.positive]
     return _best_threshold(target.threshold, truth == target.positive, scores)
@@ -72,15 +73,25 @@ def quantiles_of(head: Head, outputs: Floats, residuals: Residuals) -> Floats:
     return np.hstack([head.shifted(outputs, offset) for offset in residuals.offsets])
 
 
-def _best_threshold(metric: str, is_positive: Mask, scores: Floats) -> float:
+def _best_threshold(
+    goal: str | ErrorCosts | LeastRecall, is_positive: Mask, scores: Floats
+) -> float:
+    """Halfway between the last score that is taken for positive and the first that is not."""
     cuts, true, false = ranked_counts(is_positive, scores)
     positives, negatives = true[-1], false[-1]
     if not positives or not negatives:
         return 0.5
-    quality = {
-        "accuracy": true - false,
-        "f1": true / (true + false + positives),
-        "balanced_accuracy": true / positives - false / negatives,
-    }[metric]
+    if isinstance(goal, ErrorCosts):
+        quality = goal.false_negative * true - goal.false_positive * false
+        if quality.max() < 0:  # It is cheapest to raise no alarm at all.
+            return float((1 + cuts[0]) / 2)
+    elif isinstance(goal, LeastRecall):
+        quality = true / positives >= goal.recall
+    else:
+        quality = {
+            "accuracy": true - false,
+            "f1": true / (true + false + positives),
+            "balanced_accuracy": true / positives - false / negatives,
+        }[goal]
     best = int(quality.argmax())
     return float((cuts[best] + np.append(cuts, 0)[best + 1]) / 2)

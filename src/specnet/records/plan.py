@@ -142,14 +142,23 @@ class Derivation(Record):
 _Column = TypeVar("_Column", bound=ColumnPlan)
 
 
+class ErrorCosts(Record):
+    false_positive: float
+    false_negative: float
+
+
+class LeastRecall(Record):
+    recall: float
+
+
 class Target(ColumnPlan):
     """A category's levels are its labels, in sorted order."""
 
     steps: tuple[Step, ...] = ()
     positive: int = 1
     """Which of two labels is the positive one."""
-    threshold: float | str = 0.5
-    """A probability, or the metric by which validation rows choose one."""
+    threshold: float | str | ErrorCosts | LeastRecall = 0.5
+    """A probability, or the metric or goal by which validation rows choose one."""
     class_weights: tuple[float, ...] = ()
     """What training weighed each label by. Probabilities are corrected for it, decisions not."""
     min: float | None = None
@@ -169,6 +178,10 @@ class Target(ColumnPlan):
     @property
     def is_binary(self) -> bool:
         return len(self.levels) == 2
+
+    @property
+    def tunes_threshold(self) -> bool:
+        return not isinstance(self.threshold, float)
 
     @property
     def error_metric(self) -> Literal["rmse", "log_loss"]:

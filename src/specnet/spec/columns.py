@@ -8,7 +8,7 @@ from pydantic import Field, create_model
 
 from specnet.spec.base import ByType, Cell, Choice, Count, NonNegative, OneOrMore, Positive, Section
 from specnet.spec.column_types import COLUMN_TYPES, TypeName, types_with
-from specnet.spec.metrics import ThresholdMetric
+from specnet.spec.metrics import ThresholdGoal, ThresholdMetric
 
 Role = Literal["feature", "target", "id", "weight", "ignore"]
 
@@ -210,10 +210,10 @@ class ColumnSpec(Treatment):
     positive: Cell | None = Field(
         None, description="A two-class target's positive label; else the last in sorted order."
     )
-    threshold: Annotated[float, Field(gt=0, lt=1)] | ThresholdMetric = Field(
+    threshold: Annotated[float, Field(gt=0, lt=1)] | ThresholdMetric | ThresholdGoal = Field(
         0.5,
-        description="The probability from which the positive label is predicted, or a metric to "
-        "maximise on validation rows.",
+        description="The probability from which the positive label is predicted. Validation rows "
+        "can choose it, for a metric to maximise, the two errors' costs or a recall.",
     )
     min: float | None = Field(
         None,

@@ -1,10 +1,10 @@
 """The metrics that a spec can name. `specnet.evaluation` computes them."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, model_validator
 
-from specnet.spec.base import plain_name
+from specnet.spec.base import Positive, Section, invalid, plain_name
 
 NumberMetric = Literal["rmse", "mae", "r2", "mse", "mape", "rmsle", "pinball"]
 CategoryMetric = Literal[
@@ -47,3 +47,23 @@ def _usual_name(name: object) -> object:
 
 
 Metric = Annotated[Literal["loss", NumberMetric, CategoryMetric], BeforeValidator(_usual_name)]
+
+
+class ThresholdGoal(Section):
+    """What validation rows choose a threshold for: the least total cost, or a recall."""
+
+    false_positive: Positive | None = Field(None, description="The cost of a false alarm.")
+    false_negative: Positive | None = Field(None, description="The cost of a missed positive.")
+    recall: Annotated[float, Field(gt=0, le=1)] | None = Field(
+        None, description="The share of positives to catch, with the fewest false alarms."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_goal(self) -> Self:
+        given = {name for name, value in self if value is not None}
+        if given not in ({"false_positive", "false_negative"}, {"recall"}):
+            raise invalid(
+                "a threshold's table needs either both costs or a recall",
+                "write { false_positive = 20, false_negative = 200 } or { recall = 0.7 }",
+            )
+        return self
