@@ -76,7 +76,8 @@ class Run:
     @cached_property
     def scorer(self) -> Scorer:
         model = self.file(layout.ONNX_MODEL).read_bytes()
-        return Scorer(Predictor(self.manifest.plan, model, self.manifest.calibration))
+        predictor = Predictor(self.manifest.plan, model, self.manifest.calibration)
+        return Scorer(predictor, self.manifest.distributions)
 
     def file(self, name: str) -> Path:
         """One of the run's files, once it is known to be unchanged."""

@@ -29,6 +29,10 @@ class Options:
     interval: float | None = None
     """The share of rows that the number targets' intervals should cover."""
     strict: bool = False
+    reasons: int = 0
+    """How many of each prediction's largest contributions to add, in words."""
+    explains: bool = False
+    """Whether to answer with every feature's contribution, in place of the predictions."""
 
 
 USUAL = Options()
@@ -75,6 +79,9 @@ class Predictor:
             if value is not None and not 0 < value < 1:
                 message = f"the {name} is {value}, but must lie between 0 and 1"
                 raise errors.UNSUITED_REQUEST.error(message, "give a share, such as 0.9")
+        if not isinstance(options.reasons, int | np.integer) or options.reasons < 0:
+            message = f"`reasons` is {options.reasons!r}, but must be a count"
+            raise errors.UNSUITED_REQUEST.error(message, "give a whole number, such as 3")
         if options.threshold is not None and not self.calibration.thresholds:
             message = "a threshold is for a two-class target, and this run has none"
             raise errors.UNSUITED_REQUEST.error(message, "leave the threshold out")
@@ -112,13 +119,15 @@ class Predictor:
             return None
         return intervals.quantiles_of(head, outputs, self.calibration.residuals[head.target.name])
 
-    def scores(self, outputs: Floats, truths: dict[str, Floats]) -> dict[str, Scores]:
+    def scores(
+        self, outputs: Floats, truths: dict[str, Floats], options: Options = USUAL
+    ) -> dict[str, Scores]:
         """Each target's metrics, over the rows where its true value is known."""
         scores = {}
         for head in self.heads:
             target = head.target
             if target.name in truths and (known := ~np.isnan(truths[target.name])).any():
-                truth, threshold = truths[target.name][known], self.threshold(target)
+                truth, threshold = truths[target.name][known], self.threshold(target, options)
                 scores[target.name] = score(
                     head,
                     outputs[known],

@@ -14,6 +14,7 @@ from specnet.io.cells import Batch, Cells, Place
 from specnet.parsing import numbers
 from specnet.parsing.levels import as_text
 from specnet.parsing.names import Names
+from specnet.predict.explaining import CellOf, Explainer, Reason
 from specnet.predict.familiarity import (
     Familiarity,
     Tally,
@@ -24,14 +25,19 @@ from specnet.predict.familiarity import (
 from specnet.predict.predictor import USUAL, Answers, Options, Predictor
 from specnet.predict.rows import place_in_rows, positions_of, read_batch, read_rows
 from specnet.records.arrays import Floats
+from specnet.records.distributions import Distributions
 from specnet.records.outcome import Scores
+
+_EXPLAINED_ROWS = 256
+"""Explaining is slow, so it reports its progress and writes its rows in small batches."""
 
 
 class Scorer:
     """A predictor behind the Plan's way of reading. A `Tally` gathers what was unfamiliar."""
 
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Predictor, distributions: Distributions | None = None) -> None:
         self.predictor, self.plan = predictor, predictor.plan
+        self.explainer = Explainer(predictor, distributions)
         self._deriver = Deriver(self.plan, self.plan.features)
         raw = self.plan.raw_features
         self._readers = [reader_for(column, self.plan.reading.decimal) for column in raw]
@@ -44,7 +50,7 @@ class Scorer:
         ]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scorer, (self.predictor,)
+        return Scorer, (self.predictor, self.explainer.distributions)
 
     def values(
         self, cells: Cells, tally: Tally | None = None, *, strict: bool = False
@@ -64,15 +70,19 @@ class Scorer:
             self._familiarity.count(values, batch.place, tally, strict=False)
             yield batch, self.predictor.outputs(values)
 
-    def answer(self, values: Floats, place: Place, options: Options, tally: Tally) -> Answers:
-        self._familiarity.count(values, place, tally, strict=options.strict)
+    def answer(self, values: Floats, place: Place, options: Options, cell_of: CellOf) -> Answers:
+        if options.explains:
+            return self.explainer.contribution_columns(values, place)
         answers = self.predictor.answers(self.predictor.outputs(values), options)
         refuse_overflow(list(answers.values()), place)
+        if options.reasons:
+            answers |= self.explainer.reason_columns(values, place, options.reasons, cell_of)
         return answers
 
     def no_answers(self, options: Options) -> Answers:
         """The prediction columns, with no rows."""
-        return self.predictor.answers(np.empty((0, self.plan.output_width)), options)
+        values = np.empty((0, sum(map(len, self.plan.value_columns.values()))))
+        return self.answer(values, place_in_rows, options, _cells_of_rows([]))
 
     def copied(
         self, names: Sequence[Any], keep: Sequence[str], label: str, options: Options = USUAL
@@ -97,7 +107,14 @@ class Scorer:
         for batch, values in self.values(cells, tally, strict=options.strict):
             is_empty = False
             columns = {name: as_text(batch.arrays[at]) for name, at in copied.items()}
-            yield as_batch(columns | self.answer(values, batch.place, options, tally))
+            self._familiarity.count(values, batch.place, tally, strict=options.strict)
+            step = _EXPLAINED_ROWS if options.explains or options.reasons else max(len(values), 1)
+            for start in range(0, max(len(values), 1), step):
+                place, cell_of = _from_row(start, batch, cells)
+                yield as_batch(
+                    {name: column[start : start + step] for name, column in columns.items()}
+                    | self.answer(values[start : start + step], place, options, cell_of)
+                )
         if is_empty:
             yield as_batch(
                 dict.fromkeys(copied, pa.array([], pa.string())) | self.no_answers(options)
@@ -108,17 +125,21 @@ class Scorer:
     ) -> tuple[list[dict[str, Any]], list[str]]:
         """A dict for each row, and the notices."""
         tally = Tally()
-        values, respelt = read_rows(self._readers, rows)
-        count_respelt(respelt, place_in_rows, tally, strict=options.strict)
-        if self.plan.formulas:
-            self._count_compared(values, place_in_rows, tally, strict=options.strict)
-            values = self._deriver(values)
-        answers = self.answer(values, place_in_rows, options, tally)
+        values = self._read(rows, tally, strict=options.strict)
+        answers = self.answer(values, place_in_rows, options, _cells_of_rows(rows))
         columns = [column.tolist() for column in answers.values()]
         results = [dict(zip(answers, row, strict=True)) for row in zip(*columns, strict=True)]
         for at, row in enumerate(rows if keep or self.plan.ids else ()):
             results[at] = self._copied_from(row, keep, options, at) | results[at]
         return results, notices_of(tally)
+
+    def reasons(
+        self, rows: Sequence[Mapping[Any, Any]], count: int
+    ) -> list[dict[str, list[Reason]]]:
+        """For each row and target, the `count` largest contributions as data."""
+        values = self._read(rows, Tally(), strict=False)
+        found = self.explainer.reasons(values, place_in_rows, count, _cells_of_rows(rows))
+        return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
 
     def evaluate(self, cells: Cells, tally: Tally) -> dict[str, Scores]:
         """The metrics of each target that the table has."""
@@ -157,6 +178,15 @@ class Scorer:
         by_name = {target.name: truth for target, truth in zip(targets, known.T, strict=True)}
         return self.predictor.scores(np.concatenate(outputs), by_name)
 
+    def _read(self, rows: Sequence[Mapping[Any, Any]], tally: Tally, *, strict: bool) -> Floats:
+        values, respelt = read_rows(self._readers, rows)
+        count_respelt(respelt, place_in_rows, tally, strict=strict)
+        if self.plan.formulas:
+            self._count_compared(values, place_in_rows, tally, strict=strict)
+            values = self._deriver(values)
+        self._familiarity.count(values, place_in_rows, tally, strict=strict)
+        return values
+
     def _count_compared(self, raw: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
         for at, familiarity in self._compared:
             familiarity.count(raw[:, [at]], place, tally, strict=strict)
@@ -168,6 +198,24 @@ class Scorer:
             return {name: row[name] for name in self.plan.ids}
         cells, copied = list(row.values()), self.copied(list(row), keep, place_in_rows(at), options)
         return {name: cells[position] for name, position in copied.items()}
+
+
+def _cells_of_rows(rows: Sequence[Mapping[Any, Any]]) -> CellOf:
+    def cell_of(row: int, name: str) -> Any:
+        [at] = positions_of([name], list(map(str, rows[row])), place_in_rows(row))
+        return list(rows[row].values())[at]
+
+    return cell_of
+
+
+def _from_row(start: int, batch: Batch, cells: Cells) -> tuple[Place, CellOf]:
+    """The places and the cells of a batch's rows, counted from `start`."""
+
+    def cell_of(row: int, name: str) -> Any:
+        [at] = positions_of([name], cells.names, cells.label)
+        return batch.arrays[at][start + row].as_py()
+
+    return lambda row: batch.place(start + row), cell_of
 
 
 def as_batch(columns: Mapping[str, Any]) -> pa.RecordBatch:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from specnet.diagnostics import SpecnetError, errors
 from specnet.files import checksum, write_whole
 from specnet.records import Record
+from specnet.records.distributions import Distributions
 from specnet.records.outcome import Calibration, Metrics, Provenance, Training
 from specnet.records.plan import Plan
 from specnet.runs import layout
@@ -27,6 +28,8 @@ class Manifest(Record):
     training: Training
     calibration: Calibration
     plan: Plan
+    distributions: Distributions | None = None
+    """Runs that were trained before explanations lack them."""
     files: dict[str, str] = {}
     """The checksum of each file in `layout.SEALED`."""
 

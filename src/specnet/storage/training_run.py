@@ -28,7 +28,7 @@ from specnet.runs import folders, layout
 from specnet.runs.manifest import Manifest, finish
 from specnet.runs.start import Start
 from specnet.spec.loading import to_toml
-from specnet.storage.saving import provenance_of, save_model, storable
+from specnet.storage.saving import provenance_of, save_model, storable, summarised
 
 _SCORED_TRAINING_ROWS = 200_000
 _LONG_TABLE_ROWS = 2_000_000
@@ -69,6 +69,7 @@ def train_into(
         stored = _refit(model, folder, observer) if refits else model
         model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
         save_model(stored, folder)
+        distributions = summarised(stored)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(
             compilation, model, evaluator, predictions, metrics, provenance, search
@@ -83,6 +84,7 @@ def train_into(
         training=model.fitted.training,
         calibration=stored.predictor.calibration,
         plan=storable(stored.compiled.plan, compilation.loaded),
+        distributions=distributions,
     )
     folders.drop_checkpoints(folder, "?*_member_*")  # A refit is never taken further.
     finish(folder, manifest)
