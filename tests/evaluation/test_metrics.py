@@ -13,7 +13,7 @@ from specnet.evaluation.losses import by_row
 from specnet.evaluation.metrics import METRICS, Predictions
 from specnet.records.outcome import Residuals
 from specnet.records.plan import Target
-from specnet.spec.losses import Loss, Pinball
+from specnet.spec.losses import FormulaLoss, Loss, Pinball
 
 seeds = st.integers(0, 10**6)
 
@@ -85,7 +85,9 @@ def test_an_unseen_label_is_always_wrong():
     ) == {"accuracy": 0.5}
 
 
-@pytest.mark.parametrize("kind", [k for k in get_args(get_args(Loss)[0]) if k is not Pinball])
+@pytest.mark.parametrize(
+    "kind", [k for k in get_args(get_args(Loss)[0]) if k not in (Pinball, FormulaLoss)]
+)
 def test_losses_match_keras(kind):
     from specnet.training.backend import keras
     from specnet.training.network import to_keras

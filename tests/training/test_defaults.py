@@ -19,6 +19,7 @@ FAMILIES = {
     train.Monitor: keras.callbacks,
 }
 DOCUMENTED = {"EarlyStopping": {"restore_best_weights": (True, False)}}
+NOT_IN_KERAS = (losses.Pinball, losses.FormulaLoss)
 REQUIRED = inspect.Parameter.empty
 
 
@@ -32,7 +33,7 @@ def kinds_of(base):
 
 @pytest.mark.parametrize("base", FAMILIES, ids=lambda base: base.__name__)
 def test_defaults_equal_those_in_kerass_signatures(base):
-    kinds = [kind for kind in kinds_of(base) if kind.__name__ != "Pinball"]  # Keras has none.
+    kinds = [kind for kind in kinds_of(base) if kind not in NOT_IN_KERAS]
     assert kinds
     for kind in kinds:
         signature = inspect.signature(getattr(FAMILIES[base], kind.__name__).__init__).parameters

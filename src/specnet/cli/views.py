@@ -76,7 +76,7 @@ def show_plan(plan: dict[str, Any]) -> None:
         say_prose(f"{sentence} Validation rows will set the shares.")
     say(f"Rows: {rows}")
     say(split_sentence(plan["split"], plan["split_reason"]))
-    say(f"Loss: {joined(output['loss']['type'] for output in plan['outputs'])}")
+    say(f"Loss: {joined(_choice(output['loss'], 'formula') for output in plan['outputs'])}")
     say(f"Optimizer: {_choice(schedule['optimizer'], 'learning_rate')}")
     say(f"Epochs: {schedule['epochs']:,}, in batches of {schedule['batch_size']:,}")
     for callback in schedule["callbacks"]:

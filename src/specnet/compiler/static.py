@@ -9,8 +9,10 @@ from specnet.compiler.prepare.formulas import formula_problems
 from specnet.compiler.prepare.settings import unsuited_defaults, unsuited_settings
 from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import joined, quoted
+from specnet.formulas.loss import read_loss
 from specnet.spec.data import SOURCE_KEYS, Data
 from specnet.spec.loading import is_url
+from specnet.spec.losses import FormulaLoss
 from specnet.spec.model import Written
 from specnet.spec.root import Spec
 
@@ -31,7 +33,7 @@ def check_without_data(spec: Spec) -> Problems:
         with problems.gathering():
             inputs = dict.fromkeys(wiring.input_names(spec.model), wiring.UNKNOWN_SHAPE)
             wiring.check_shapes(wiring.wire(spec.model), inputs)
-    return problems
+    return Problems([*problems, *_loss_problems(spec)])
 
 
 def source_problems(data: Data) -> Iterator[Diagnostic]:
@@ -56,6 +58,16 @@ def source_problems(data: Data) -> Iterator[Diagnostic]:
         elif is_url(path) and sha256 is None:
             help = 'add sha256 = "…", so that a changed file cannot pass unnoticed'
             yield errors.BAD_SOURCE("a URL needs its `sha256`", help, (*at, "path"))
+
+
+def _loss_problems(spec: Spec) -> Problems:
+    problems, outputs = Problems(), getattr(spec.model, "outputs", {})
+    tables = {("train",): spec.train} | {("model", "outputs", n): one for n, one in outputs.items()}
+    for key, table in tables.items():
+        if isinstance(table.loss, FormulaLoss):
+            with problems.gathering():
+                read_loss(table.loss.formula, (*key, "loss", "formula"))
+    return problems
 
 
 def _has_groups(spec: Spec) -> bool:

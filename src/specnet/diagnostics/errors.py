@@ -76,7 +76,8 @@ SHAPE_MISMATCH = Rule(
 UNSUITED_LOSS = Rule(
     "S014",
     "unsuited-loss",
-    "The loss does not measure this kind of target, or is undefined for its values.",
+    "The loss does not measure this kind of target, is undefined for its values, or is a formula "
+    "with no gradient to learn from.",
 )
 UNSUITED_METRIC = Rule(
     "S015",

@@ -1,11 +1,15 @@
-"""Keras's losses in NumPy, so that a run can be scored without TensorFlow."""
+"""The losses in NumPy, so that a run can be scored without TensorFlow."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from specnet.encoding.primitives import NUMPY
 from specnet.encoding.targets import Head, Truths
+from specnet.formulas.loss import PRED, TRUE, read_loss
+from specnet.formulas.operations import evaluate
+from specnet.formulas.syntax import Term
 from specnet.records.arrays import Floats
 from specnet.records.config import Config
 
@@ -23,6 +27,12 @@ def _huber(loss: Config, true: Floats, given: Floats) -> Floats:
 def pinball(excess: Any, at: Any) -> Any:
     """The quantile loss, given the truth less the prediction. It takes tensors too."""
     return excess * (at - 0.5) + abs(excess) * 0.5
+
+
+def formula_values(term: Term, true: Floats | float, given: Floats | float) -> Floats:
+    """A formula loss, or a part of one. It is NaN where it is undefined."""
+    with np.errstate(all="ignore"):
+        return np.asarray(evaluate(term, {TRUE: np.asarray(true), PRED: np.asarray(given)}, NUMPY))
 
 
 def _clipped(probabilities: Floats) -> Floats:
@@ -70,6 +80,7 @@ _BY_UNIT: dict[str, Callable[[Config, Floats, Floats], Any]] = {
     ),
     "poisson": lambda _, true, given: given - true * np.log(given + EPSILON),
     "quantile": lambda loss, true, given: pinball(true - given, loss["at"]),
+    "formula": lambda loss, true, given: formula_values(read_loss(loss["formula"]), true, given),
     "binary_crossentropy": _binary,
     "binary_focal_crossentropy": _binary_focal,
     "categorical_crossentropy": _categorical,
@@ -86,7 +97,9 @@ def by_row(loss: Config, taught: Floats, activated: Floats) -> Floats:
 
 def row_losses(head: Head, outputs: Floats, truth: Floats) -> Floats:
     """One target's loss in each row, without penalties. It is NaN for an unknown label."""
-    losses = by_row(head.output.loss, head.taught(truth), head.activated(outputs))
+    given = head.activated(outputs)
+    given = _clipped(given) if head.output.task == "binary" else given
+    losses = by_row(head.output.loss, head.taught(truth), given)
     return np.where(truth < 0, np.nan, losses) if head.target.has_classes else losses
 
 

@@ -34,13 +34,21 @@ class Arithmetic(Protocol):
     def fmod(self, x: Array, y: Array) -> Array: ...
 
 
-def evaluate(term: Term, values: Mapping[str, Array], xp: Arithmetic) -> Array:
-    """`term` has been bound, and `values` has an array for each of its names."""
+def evaluate(
+    term: Term,
+    values: Mapping[str, Array],
+    xp: Arithmetic,
+    guard: Callable[[Array], Array] = lambda x: x,
+) -> Array:
+    """`term` has been bound, and `values` has an array for each of its names.
+
+    Every argument of every operation passes through `guard`, where training mends its gradient.
+    """
     if term.operation == "name":
         return values[term.text]
     if term.operation == "constant":
         return xp.constant(term.value, next(iter(values.values())))
-    arguments = [evaluate(argument, values, xp) for argument in term.arguments]
+    arguments = [guard(evaluate(argument, values, xp, guard)) for argument in term.arguments]
     result = _OPERATIONS[term.operation](xp, *arguments)
     for argument in arguments[_NEEDED.get(term.operation, slice(None))]:
         result = xp.where(xp.isnan(argument), math.nan, result)
@@ -123,6 +131,9 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
     "weekday": lambda xp, x: _cycle(xp, xp.floor(x / _DAY) + 3, 7),  # 1970 began on a Thursday.
     "hour": lambda xp, x: _cycle(xp, xp.floor(x / _HOUR), 24),
 }
+
+STEPWISE = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_gap", "floor", "//")
+"""The operations on numbers that have no slope."""
 
 _NEEDED = {"is_gap": slice(0), "where": slice(1)}
 """The arguments in which a gap makes the result a gap, where that is not all of them."""

@@ -18,6 +18,9 @@ class KerasLoss(Choice):
     """Whether the loss means nothing on a standardised target."""
     needs_non_negative: ClassVar[bool] = False
 
+    def suits(self, task: Task) -> bool:
+        return task == self.task
+
 
 class MeanSquaredError(KerasLoss):
     type: Literal["mean_squared_error", "mse"] = "mean_squared_error"
@@ -56,6 +59,17 @@ class Pinball(KerasLoss):
 
     type: Literal["quantile"] = "quantile"
     at: float = Field(0.5, gt=0, lt=1, description="The quantile, such as 0.9.")
+
+
+class FormulaLoss(KerasLoss):
+    """A row's loss over `true` and `pred`, for a number in its own units or for two classes."""
+
+    needs_own_units = True
+    type: Literal["formula"] = "formula"
+    formula: str = Field(description='Such as "abs(true - pred) / (true + 1)".')
+
+    def suits(self, task: Task) -> bool:
+        return task != "multiclass"
 
 
 class Crossentropy(KerasLoss):
@@ -106,6 +120,7 @@ Loss = Annotated[
     | MeanSquaredLogarithmicError
     | Poisson
     | Pinball
+    | FormulaLoss
     | BinaryCrossentropy
     | BinaryFocalCrossentropy
     | CategoricalCrossentropy

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from specnet.diagnostics import Key, SpecnetError, errors
-from specnet.diagnostics.wording import figure, quoted
+from specnet.diagnostics.wording import figure, listed, quoted
 from specnet.records.arrays import Matrix
 from specnet.records.config import Config
 from specnet.records.plan import MUON_ADAM, Plan, Schedule
@@ -32,6 +32,14 @@ def _likely_cause(plan: Plan, optimizer: Config, examples: Examples) -> tuple[st
     if optimizer.type != MUON_ADAM:
         written = TypeAdapter[KerasOptimizer](Optimizer).validate_python(optimizer.model_dump())
         rate, is_sane = written.peak_rate, written.peak_rate <= written.highest_sane_rate
+    formulas = [one.loss["formula"] for one in plan.outputs if one.loss.type == "formula"]
+    if is_sane and formulas:
+        cause = f"a prediction for which {listed(formulas, 'or')} is undefined or too large"
+        help = (
+            "keep `pred` in range, as in log(max(pred, 0.001)) or with a softplus output, "
+            "or give the optimizer clipnorm = 1.0"
+        )
+        return cause, help, ("train", "loss")
     if is_sane:
         inputs, answers = (_largest(matrix) for matrix in (examples.inputs, examples.answers))
         slots = [(slot, entry.is_index) for entry in plan.inputs for slot in entry.slots]

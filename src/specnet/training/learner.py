@@ -1,13 +1,13 @@
 """One member's Keras layers and optimiser, and what they do with one batch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from specnet.evaluation.losses import pinball
-from specnet.records.config import Config
 from specnet.records.plan import MUON_ADAM, Member, Node, Plan
 from specnet.training import noise
 from specnet.training.backend import keras, tf
+from specnet.training.losses import row_loss
 from specnet.training.muon_adam import MuonAdamOptimizer
 from specnet.training.network import Tensor, build_member, to_keras, walk
 
@@ -50,7 +50,7 @@ class Learner:
         self.model.optimizer = self.optimizer
         weights = [variable for layer in self.layers.values() for variable in layer.weights]
         self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
-        self._losses = [_row_loss(output.loss) for output in self.network.outputs]
+        self._losses = [row_loss(output) for output in self.network.outputs]
 
     @property
     def input_widths(self) -> dict[str, int]:
@@ -91,7 +91,7 @@ class Learner:
         positions = {node.name: at for at, node in enumerate(network.nodes)}
 
         def call(node: Node, fed: Tensor) -> Tensor:
-            layer = self.layers[node.name]
+            layer = self.layers[node.shares or node.name]
             fed = tf.nest.map_structure(tf.stop_gradient, fed) if node.is_detached else fed
             if noise.strength_of(node.layer) is not None:
                 if randomness is None:
@@ -140,11 +140,3 @@ class Learner:
             name: tf.cast(part, tf.int32) if self._entries[name].is_index else part
             for name, part in parts.items()
         }
-
-
-def _row_loss(loss: Config) -> Callable[[Tensor, Tensor], Tensor]:
-    """From the truths and the outputs to each row's loss."""
-    if loss.type == "quantile":
-        return lambda true, given: tf.reduce_mean(pinball(true - given, loss["at"]), axis=1)
-    call: Callable[[Tensor, Tensor], Tensor] = to_keras(loss, keras.losses).call
-    return call

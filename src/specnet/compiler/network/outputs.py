@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specnet.compiler.network.configs import config_of
+from specnet.compiler.network.formula_loss import check_formula_loss
 from specnet.compiler.network.wiring import Wired
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Diagnostic, Key, errors
@@ -155,7 +156,7 @@ def settled_loss(
     prepared: Prepared, request: OutputRequest, task: Task, targets: list[Target]
 ) -> KerasLoss:
     loss, names = request.loss or USUAL_LOSSES[task], listed(request.targets)
-    if loss.task != task:
+    if not loss.suits(task):
         output = {
             "regression": f"{names} holds numbers",
             "binary": f"{names} has two classes and one unit",
@@ -167,6 +168,8 @@ def settled_loss(
             request.loss_key,
         )
     for target in targets:
+        if isinstance(loss, losses.FormulaLoss):
+            check_formula_loss(prepared, loss.formula, target, (*request.loss_key, "formula"))
         if loss.needs_non_negative and _encoded_range(prepared, target)[0] < 0:
             raise errors.UNSUITED_LOSS.error(
                 f"{quoted(loss.type)} is undefined below zero, where {quoted(target.name)} goes",

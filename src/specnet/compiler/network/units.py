@@ -22,7 +22,8 @@ def rescaled(network: Network, requests: Sequence[OutputRequest], prepared: Prep
         is_unsaid = all(prepared.entries[name].settings.encoding is None for name in output.targets)
         last = nodes[output.node]
         activation = last.activation
-        if request.loss and request.loss.needs_own_units and is_unsaid and activation in _UNBOUNDED:
+        needs_units = output.task == "regression" and request.loss and request.loss.needs_own_units
+        if needs_units and is_unsaid and activation in _UNBOUNDED:
             name = namer("own_units")
             truths = [prepared.table[t].values[prepared.parts.train] for t in output.targets]
             layer = config_of(_undoing(np.array(truths), activation))
