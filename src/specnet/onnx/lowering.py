@@ -110,7 +110,8 @@ def lower(plan: Plan, weights: Sequence[Weights]) -> bytes:
         values = {name: inputs[entry.name] for name, entry in plan.inputs_of(member).items()}
         for node in plan.network_of(member).nodes:
             fed = [values[source] for source in node.sources]
-            values[node.name] = LAYERS[node.layer.type](node.layer, fed, own.get(node.name, []))
+            arrays = own.get(node.shares or node.name, [])
+            values[node.name] = LAYERS[node.layer.type](node.layer, fed, arrays)
         results.append(side_by_side([values[node] for node in spans]))
     if any(member.weights for member in plan.members):
         widths = [span.stop - span.start for span in spans.values()]

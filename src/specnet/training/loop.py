@@ -144,7 +144,7 @@ def _structure(learner: Learner, arguments: list[Tensor]) -> str:
     layers = [(node.shape, _compiled_part(node.layer)) for node in network.nodes]
     if optimizer.type != MUON_ADAM and isinstance(optimizer["learning_rate"], float):
         optimizer = optimizer.model_copy(update={"learning_rate": 1.0})
-    wiring = [(node.name, node.sources, node.is_detached) for node in network.nodes]
+    wiring = [(node.name, node.sources, node.is_detached, node.shares) for node in network.nodes]
     outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]
     shapes = [tuple(argument.shape) for argument in arguments]
     inputs = learner.shared_spans, learner.input_widths

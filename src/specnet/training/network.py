@@ -65,13 +65,14 @@ def _classes(namespace: Any) -> dict[str, Any]:
 def build_member(
     plan: Plan, member: Member, name: str = "model", *, with_spreads: bool = True
 ) -> tuple[keras.Model, Layers]:
+    """The model, and its layers by node. A node that shares another's calls that one's layer."""
     network = plan.network_of(member)
     network = network if with_spreads else network.model_copy(update={"spreads": {}})
     seeds = (value % 2**31 for value in itertools.count(member.seed, 7919))
     layers = {
         node.name: to_keras(node.layer, keras.layers, seeds, name=node.name)
         for node in network.nodes
-        if node.layer.type != "cosine"
+        if node.layer.type != "cosine" and not node.shares
     }
     model = _connected(network, _inputs(plan.inputs_of(member)), layers, name)
     for node in network.nodes:
@@ -149,7 +150,7 @@ def _connected(
     if len(stack) == len(network.nodes):
         return keras.Sequential([_bare(inputs), *stack], name=name)
     front = network.nodes[: len(network.nodes) - len(stack)]
-    values = walk(front, inputs, lambda node, fed: layers[node.name](fed))
+    values = walk(front, inputs, lambda node, fed: layers[node.shares or node.name](fed))
     if stack:
         values[network.stack[-1]] = keras.Sequential(stack, name="the.stack")(
             values[front[-1].name]
