@@ -8,6 +8,7 @@ from typing import get_args
 import click
 from pydantic.json_schema import models_json_schema
 
+from specnet.blocks import specnet_layers
 from specnet.cli import specnet
 from specnet.lint.running import all_rules
 from specnet.records.report import Report
@@ -98,7 +99,7 @@ def spec_page():
         kinds = [
             kind
             for kind in get_args(get_args(annotated)[0])
-            if isinstance(kind, type) and issubclass(kind, Choice)
+            if isinstance(kind, type) and issubclass(kind, Choice) and kind.names()
         ]
         shared = {
             name: field
@@ -126,6 +127,10 @@ def spec_page():
                 "",
                 *key_table(own),
             ]
+    lines += ["## Blocks", "", "Each is written as a layer is. A plugin may add more.", ""]
+    for block in specnet_layers():
+        fields = block.options.model_fields
+        lines += [f"**`{block.name}`**: {block.description}", "", *key_table(fields)]
     lines += [
         "## Activations",
         "",

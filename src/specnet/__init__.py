@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from specnet.diagnostics import TrainingError as TrainingError
     from specnet.estimators import SpecnetClassifier as SpecnetClassifier
     from specnet.estimators import SpecnetRegressor as SpecnetRegressor
+    from specnet.hooks import Block as Block
     from specnet.hooks import Dataset as Dataset
     from specnet.hooks import ReportContext as ReportContext
     from specnet.hooks import ReportFormat as ReportFormat
@@ -47,7 +48,7 @@ _NAMES_BY_MODULE = {
     "diagnostics": "DataError Diagnostic PluginError RunError SpecError SpecnetError "
     "SpecnetWarning TrainingError",
     "estimators": "SpecnetClassifier SpecnetRegressor",
-    "hooks": "Dataset ReportContext ReportFormat hookimpl",
+    "hooks": "Block Dataset ReportContext ReportFormat hookimpl",
     "records.plan": "Plan",
     "records.report": "Report",
     "search.cross_validation": "cross_validate",

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from specnet.diagnostics import errors
-from specnet.hooks import Dataset
+from specnet.hooks import Block, Dataset, ReportFormat
+from specnet.hooks.loading import KINDS, installed
 from specnet.observer import Silent
-from specnet.plugins.loading import KINDS, installed
 from specnet.plugins.lookup import find_dataset, load_dataset
 from specnet.spec.data import Data
 
@@ -17,14 +17,15 @@ from specnet.spec.data import Data
 def check_plugin(package: str, options: Mapping[str, Mapping[str, Any]] | None = None) -> None:
     """Raise a `SpecnetError` unless an installed plugin keeps the hooks' contract.
 
-    Each of its datasets is loaded and read, and each of its formats is written for a small run.
+    Each of its datasets is loaded and read, each of its formats is written for a small run, and
+    each of its blocks is trained in a small network.
 
     Parameters
     ----------
     package : str
         The name under which it is installed.
     options : dict, optional
-        Options for its datasets and formats, by their names.
+        Options for its datasets, formats and blocks, by their names.
     """
     plugins = [plugin for plugin in installed() if _plain(plugin.package) == _plain(package)]
     if not plugins:
@@ -39,7 +40,7 @@ def check_plugin(package: str, options: Mapping[str, Mapping[str, Any]] | None =
             if not addition.description.strip():
                 message = f"the {KINDS[type(addition)]} {addition.name} has no description"
                 raise errors.BROKEN_PLUGIN.error(message, "say in a sentence what it is")
-            check = _check_dataset if isinstance(addition, Dataset) else _check_format
+            check = _CHECKS[type(addition)]
             check(addition.name, dict((options or {}).get(addition.name, {})))
 
 
@@ -80,3 +81,30 @@ def _check_format(name: str, options: dict[str, Any]) -> None:
         if not re.match(r"\w\w+:/", written) and not Path(written).exists():
             message = f"the report format {name} returned {written}, which does not exist"
             raise errors.BROKEN_PLUGIN.error(message, "return the path or URL that it wrote")
+
+
+def _check_block(name: str, options: dict[str, Any]) -> None:
+    from specnet.api.planning import plan
+    from specnet.api.training import train
+
+    rows = [{"a": at % 7, "b": at % 5, "y": at % 7 + at % 5 / 2 + at % 3} for at in range(60)]
+    layers = [
+        {"type": "dense", "units": 8},
+        options | {"type": name},
+        {"type": "dense", "units": 1},
+    ]
+    spec = {
+        "columns": {"y": {"role": "target"}},
+        "model": {"type": "sequential", "layers": layers},
+        "train": {"epochs": 2},
+        "report": {"formats": []},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        run = train(spec, rows, output=Path(folder, "run"), observer=Silent())
+        # Folds, trials, resuming and `share` each expand the block again.
+        if plan(spec, rows).networks != run.manifest.plan.networks:
+            message = f"the block {name} gives other layers each time that it is expanded"
+            raise errors.BROKEN_PLUGIN.error(message, "use only the options and the width")
+
+
+_CHECKS = {Dataset: _check_dataset, ReportFormat: _check_format, Block: _check_block}

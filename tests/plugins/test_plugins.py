@@ -1,13 +1,16 @@
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import ROOT, houses, invoke, invoke_json, price_spec
+from helpers import ROOT, dense, houses, invoke, invoke_json, price_spec, stack
 
 import specnet
-from specnet.plugins import loading
+from specnet.hooks import loading
+from specnet.observer import Silent
 
 GOOD = """
 import pandas, pydantic, specnet
@@ -32,6 +35,8 @@ BROKEN = {
     HOOK + "specnet_datasets(): return ['sales']": "returns a str",
     HOOK + "specnet_datasets(): return "
     "[specnet.Dataset('iris', '', print)]": 'repeats the dataset name "iris"',
+    HOOK + "specnet_layers(): return [specnet.Block('Dense', '', print)]": "a stock layer",
+    HOOK + "specnet_layers(): return [specnet.Block('glu', '', print)]": "repeats the block name",
 }
 
 
@@ -70,6 +75,7 @@ def test_plugins_load_only_when_needed_and_a_broken_one_is_an_error_only_then(in
     install("a-broken", "open('loaded', 'w'); raise ImportError")
     spec = {"columns": {"species": {"role": "target"}}}
     assert specnet.validate(spec | {"data": {"source": "iris"}}) == []
+    assert specnet.validate(price_spec(model=stack("glu", dense(1))), houses()) == []
     assert not Path("loaded").exists()
     [found] = specnet.validate(spec | {"data": {"source": "sales"}})
     assert (found.severity, "a-broken" in found.message) == ("error", True)
@@ -98,6 +104,47 @@ def test_a_failing_format_never_costs_the_run(install, write):
         )
     assert list(run.reports) == ["html", "json"]
     assert invoke("report", "out", "--format", "odd").exit_code == 1
+
+
+def block_plugin(layers):
+    return HOOK + f"specnet_layers(): return [specnet.Block('odd', 'Odd.', lambda _, n: {layers})]"
+
+
+@pytest.mark.parametrize(
+    ("layers", "said"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("None", "not a list of layers"),
+        ("[{'type': 'dense'}]", "needs `units`"),
+        ("['glu']", "not a stock layer"),
+        ("[{'type': 'dense', 'units': 1, 'from': 'outside'}]", 'named "outside"'),
+        ("[dict(type='dense', units=1), {'type': 'add', 'from': ['input', 'dense']}]", "one width"),
+    ],
+)
+def test_a_faulty_block_is_blamed_on_its_package_at_its_place_in_the_spec(install, layers, said):
+    install("a-block", block_plugin(layers))
+    spec = price_spec(model=stack(dense(4, name="outside"), "odd", dense(1)))
+    [found] = specnet.validate(spec, houses())
+    assert (found.code, found.key) == ("P001", ("model", "layers", 1))
+    assert said in found.message
+    assert "from a-block" in found.message
+    with pytest.raises(specnet.PluginError, match="a-block"):
+        specnet.check_plugin("a-block")
+
+
+def test_a_run_needs_no_plugin_for_its_blocks(install, tmp_path):
+    install("a-block", block_plugin("[{'type': 'multiply', 'from': ['input', 'input']}]"))
+    spec, frame = price_spec(model=stack("odd", "cross", dense(1))), houses()
+    spec["columns"]["price"]["encoding"] = "none"
+    specnet.train(spec, frame, output="out", observer=Silent())
+    shutil.rmtree(tmp_path / "a_block-1.2.dist-info")
+    loading.installed.cache_clear()
+    assert "needs its package" in specnet.validate(spec, frame)[0].help
+    run = specnet.load("out")
+    by_keras = run.keras_model()(run.encode(frame))[:, 0]
+    np.testing.assert_allclose(run.predict(frame).price_pred, by_keras, rtol=1e-4, atol=1e-4)
+    assert run.export("model.onnx").exists()
+    assert "cross.mix_1" in Path(run.report("html")).read_text()
 
 
 @pytest.mark.parametrize(

@@ -296,4 +296,5 @@ def test_a_random_split_drops_what_only_a_time_split_had():
     ],
 )
 def test_a_keras_users_slip_gets_the_right_spelling(override, help):
-    assert help in load_spec(written("a.toml", BASE), [override]).problems[0].help
+    found = specnet.validate(written("a.toml", BASE), set=[override], use_data=False)
+    assert any(help in one.help for one in found)

@@ -39,7 +39,7 @@ def test_defaults_equal_those_in_kerass_signatures(base):
         signature = inspect.signature(getattr(FAMILIES[base], kind.__name__).__init__).parameters
         differences = {}
         for name, field in kind.model_fields.items():
-            if name in ("type", "name", "sources"):
+            if name in ("type", "name", "sources", "share"):
                 continue
             ours = REQUIRED if field.is_required() else field.get_default(call_default_factory=True)
             theirs = signature[name].default

@@ -12,7 +12,7 @@ from specnet.diagnostics.wording import quoted, suggestion
 def datasets(as_json: bool) -> None:
     """List the datasets that a spec can name as its source."""
     from specnet.hooks import Dataset
-    from specnet.plugins.loading import built_in, installed
+    from specnet.hooks.loading import built_in, installed
 
     plugins = [built_in(Dataset), *installed()]
     show_diagnostics(plugin.warning for plugin in plugins if plugin.warning)
@@ -40,13 +40,13 @@ def datasets(as_json: bool) -> None:
 def plugins(as_json: bool) -> None:
     """List the installed plugins, what each adds, and any that fail to load."""
     from specnet import __version__
-    from specnet.hooks import Dataset, ReportFormat
-    from specnet.plugins.loading import Plugin, built_in, installed
+    from specnet.hooks import Block, Dataset, ReportFormat
+    from specnet.hooks.loading import KINDS, Plugin, built_in, installed
 
     own = Plugin(
         "specnet",
         __version__,
-        additions=built_in(Dataset).additions + built_in(ReportFormat).additions,
+        additions=[one for kind in KINDS for one in built_in(kind).additions],
     )
     found = [
         {
@@ -54,6 +54,7 @@ def plugins(as_json: bool) -> None:
             "version": plugin.version,
             "datasets": plugin.names(Dataset),
             "report_formats": plugin.names(ReportFormat),
+            "blocks": plugin.names(Block),
             "error": plugin.warning and plugin.warning.message,
         }
         for plugin in [own, *installed()]
@@ -63,7 +64,7 @@ def plugins(as_json: bool) -> None:
         return
     for entry in found:
         say(f"{entry['package']} {entry['version']}")
-        for key in ("datasets", "report_formats", "error"):
+        for key in ("datasets", "report_formats", "blocks", "error"):
             if value := entry[key]:
                 say(
                     f"    {key.replace('_', ' ')}: "
@@ -101,9 +102,9 @@ def rule(code: str | None, as_json: bool) -> None:
 @shell.command()
 def schema() -> None:
     """Print the spec's JSON Schema, for completion in editors."""
-    from specnet.spec.schema import json_schema
+    from specnet.plugins.schema import installed_schema
 
-    show_json(json_schema())
+    show_json(installed_schema())
 
 
 COMMANDS = [datasets, plugins, rule, schema]

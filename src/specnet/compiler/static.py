@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from specnet.compiler.monitors import callback_conflicts
-from specnet.compiler.network import wiring
+from specnet.compiler.network import shapes, wiring
 from specnet.compiler.prepare.entries import Entry
 from specnet.compiler.prepare.formulas import formula_problems
 from specnet.compiler.prepare.settings import unsuited_defaults, unsuited_settings
@@ -31,8 +31,8 @@ def check_without_data(spec: Spec) -> Problems:
             problems += unsuited_settings(entry, settings.type)
     if isinstance(spec.model, Written):
         with problems.gathering():
-            inputs = dict.fromkeys(wiring.input_names(spec.model), wiring.UNKNOWN_SHAPE)
-            wiring.check_shapes(wiring.wire(spec.model), inputs)
+            inputs = dict.fromkeys(wiring.input_names(spec.model), shapes.UNKNOWN_SHAPE)
+            shapes.stock_layers(wiring.wire(spec.model), inputs)
     return Problems([*problems, *_loss_problems(spec)])
 
 

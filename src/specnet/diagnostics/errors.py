@@ -126,6 +126,12 @@ LEAKING_FORMULA = Rule(
     "The formula would give a target away: it reads one, or a column that one is made from, or "
     "it makes a target from features alone. The scores would be superb and the model useless.",
 )
+BAD_SHARE = Rule(
+    "S023",
+    "bad-share",
+    "`share` names an earlier layer or block that has weights. The two are one layer called "
+    "twice, so they have the same type and options, and inputs of the same width.",
+)
 
 UNREADABLE = Rule(
     "D001",

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from specnet.compiler.network.blocks import find_block
 from specnet.compiler.static import check_without_data, source_problems
 from specnet.diagnostics import Diagnostic, Problems
 from specnet.diagnostics.problem import error_of
@@ -17,6 +18,7 @@ from specnet.observer import Observer
 from specnet.pipeline import search_space
 from specnet.plugins.lookup import find_dataset, find_format, load_dataset
 from specnet.spec.checking import follows_from
+from specnet.spec.layers import Deferred
 from specnet.spec.loading import LoadedSpec
 from specnet.spec.root import Spec
 from specnet.spec.train import TensorBoard
@@ -102,6 +104,10 @@ def _surroundings(spec: Spec) -> Problems:
     for at, format in enumerate(spec.report.formats):
         with problems.gathering():
             find_format(format, ("report", "formats", at), problems.append)
+    for at, layer in enumerate(getattr(spec.model, "layers", ())):
+        with problems.gathering():
+            if isinstance(layer, Deferred) and layer.share is None:
+                find_block(layer, ("model", "layers", at), problems.append)
     for at, callback in enumerate(spec.train.callbacks):
         with problems.gathering():
             if isinstance(callback, TensorBoard):

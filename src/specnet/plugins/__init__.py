@@ -1,1 +1,1 @@
-"""Finding and loading plugins, one by one, and only when they are needed."""
+"""Using what plugins add: datasets, report formats, and blocks in the schema."""

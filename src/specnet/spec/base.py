@@ -39,6 +39,10 @@ class Unexpected:
     known: tuple[str, ...]
 
 
+def keys_of(model: type[BaseModel]) -> tuple[str, ...]:
+    return tuple(field.alias or name for name, field in model.model_fields.items())
+
+
 class Section(BaseModel):
     """A table of the spec."""
 
@@ -54,9 +58,9 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _mark_unknown_keys(cls, table: object) -> object:
-        if not isinstance(table, dict):
+        if not isinstance(table, dict) or cls.model_config["extra"] == "allow":
             return table
-        known = tuple(field.alias or name for name, field in cls.model_fields.items())
+        known = keys_of(cls)
         return {key: value if key in known else Unexpected(known) for key, value in table.items()}
 
     def says(self, key: str) -> bool:
@@ -90,6 +94,11 @@ class Choice(Section):
     def needs_options(cls) -> bool:
         return any(field.is_required() for field in cls.model_fields.values())
 
+    @classmethod
+    def claims(cls, table: dict[str, Any]) -> bool:
+        """Whether this kind takes the table, whichever kind its `type` names."""
+        return False
+
     def arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self if name != "type"}
 
@@ -118,6 +127,8 @@ class ByType:
             table = {"type": value} if isinstance(value, str) else value
             if not isinstance(table, dict):
                 return value if isinstance(value, tuple(kinds)) else validate_other(value)
+            if claimant := next((kind for kind in kinds if kind.claims(table)), None):
+                return claimant.model_validate(table)
             name = table.get("type", self.default)
             if not isinstance(name, str) or plain_name(name) not in choices:
                 known = [name for kind in kinds for name in kind.names()]

@@ -101,6 +101,15 @@ def explain(error: ValidationError, table: Tree, at: Key, known: list[str]) -> l
     return [fault.diagnostic for fault in _faults(error, table, at, known)]
 
 
+def unknown_layer(name: str, known: list[str], at: Key) -> Diagnostic:
+    help, key = suggestion(name, known), (*at, "type")
+    if name in _ACTIVATIONS:
+        help = f'write {{ type = "activation", activation = "{name}" }}'
+    else:
+        help += " (a plugin's block needs its package installed)"
+    return errors.BAD_VALUE(f"{dotted(key)} cannot be {_shown(name)}", help, key)
+
+
 def follows_from(diagnostic: Diagnostic, lost: list[Key]) -> bool:
     """Whether a problem may be only the echo of a key that repair removed."""
     at = diagnostic.key or ()
@@ -170,10 +179,6 @@ def _fault(key: Key, failures: list[ErrorDetails], known: list[str]) -> _Fault:
         help = suggestion(value, choices)
         if key[-1] == "learning_rate" and _NUMERAL.fullmatch(str(value)):
             help = "write a number such as 0.01, without quotes"
-        elif (
-            key[:2] == ("model", "layers") and key[3:] in ((), ("type",)) and value in _ACTIVATIONS
-        ):
-            help = f'write {{ type = "activation", activation = "{value}" }}'
         return _Fault(errors.BAD_VALUE(message, help, key), key, likely)
     ranges = [failure for failure in failures if failure["type"] not in _EXPECTED]
     wanted = joined(dict.fromkeys(_wanted(failure, key) for failure in ranges or failures), "or")

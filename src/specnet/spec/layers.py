@@ -1,11 +1,11 @@
 """The layers of a written network, each with its shape and parameter arithmetic."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from specnet.spec import limits
-from specnet.spec.base import ByType, Choice, Fraction, OneOrMore, Positive
+from specnet.spec.base import ByType, Choice, Fraction, OneOrMore, Positive, plain_name
 from specnet.spec.weights import (
     BiasInitializer,
     GlorotUniform,
@@ -17,7 +17,8 @@ from specnet.spec.weights import (
 Shape = tuple[int, ...]
 """The shape of one row's values, without the batch axis."""
 
-Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$", max_length=100)]
+NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]*$"
+Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
 Units = Annotated[int, Field(ge=1, le=limits.UNITS)]
 ActivationName = Literal[
     "linear",
@@ -51,9 +52,16 @@ class KerasLayer(Choice):
     sources: Annotated[list[str], OneOrMore] | None = Field(
         None, alias="from", description="The layers or inputs that feed it; else the one before."
     )
+    share: str | None = Field(
+        None, description="An earlier layer whose weights and options this one uses."
+    )
+
+    @property
+    def has_weights(self) -> bool:
+        return self.parameters([(1,)]) > 0
 
     def arguments(self) -> dict[str, Any]:
-        wiring = ("name", "sources")
+        wiring = ("name", "sources", "share")
         return {key: value for key, value in super().arguments().items() if key not in wiring}
 
     def shape(self, inputs: list[Shape]) -> Shape:
@@ -176,4 +184,24 @@ WrittenLayer = (
     | Multiply
     | Average
 )
-Layer = Annotated[WrittenLayer, ByType()]
+STOCK_LAYERS = tuple(name for kind in get_args(WrittenLayer) for name in kind.names())
+
+
+class Deferred(KerasLayer):
+    """A block, or a layer that shares another's weights. The compiler checks its options."""
+
+    model_config = ConfigDict(extra="allow")
+
+    @classmethod
+    def claims(cls, table: dict[str, Any]) -> bool:
+        name = table.get("type")
+        return isinstance(name, str) and (
+            table.get("share") is not None or plain_name(name) not in map(plain_name, STOCK_LAYERS)
+        )
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+
+Layer = Annotated[WrittenLayer | Deferred, ByType()]

@@ -34,7 +34,12 @@ class LayerGraph:
         return name
 
     def add(
-        self, layer: KerasLayer, *sources: str, name: str | None = None, is_detached: bool = False
+        self,
+        layer: KerasLayer,
+        *sources: str,
+        name: str | None = None,
+        is_detached: bool = False,
+        shares: str | None = None,
     ) -> str:
         name, fed = name or self.namer(layer.type), [self.shapes[source] for source in sources]
         self.shapes[name] = layer.shape(fed)
@@ -44,8 +49,9 @@ class LayerGraph:
                 layer=config_of(layer),
                 sources=sources,
                 shape=self.shapes[name],
-                parameters=layer.parameters(fed),
+                parameters=0 if shares else layer.parameters(fed),
                 is_detached=is_detached,
+                shares=shares,
             )
         )
         return name

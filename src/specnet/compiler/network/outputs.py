@@ -8,7 +8,7 @@ import numpy as np
 
 from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.formula_loss import check_formula_loss
-from specnet.compiler.network.wiring import Wired
+from specnet.compiler.network.wired import Wired
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Diagnostic, Key, errors
 from specnet.diagnostics.wording import counted, figure, listed, quoted

@@ -1,25 +1,18 @@
-"""The graph of a written network: what feeds what, in which order, and with what shapes."""
+"""The graph of a written network: what feeds what, and in which order."""
 
 import graphlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
-from specnet.diagnostics import Key, Problems, errors
-from specnet.diagnostics.wording import joined, listed, quoted, suggestion
-from specnet.spec.layers import Concatenate, Merge, Shape, WrittenLayer
+from specnet.compiler.network.blocks import find_block
+from specnet.compiler.network.sharing import as_sharer
+from specnet.compiler.network.wired import Wired
+from specnet.diagnostics import Problems, errors
+from specnet.diagnostics.wording import listed, quoted, suggestion
+from specnet.spec.layers import Deferred, Merge
 from specnet.spec.model import Functional, Written
 
 FEATURES = "features"
-UNKNOWN_SHAPE = (-(10**15),)
-"""An input's shape when there is no data. It stays negative through any concatenation."""
-
-
-@dataclass(frozen=True)
-class Wired:
-    name: str
-    layer: WrittenLayer
-    sources: tuple[str, ...]
-    key: Key
 
 
 class Namer:
@@ -37,8 +30,8 @@ class Namer:
         return name
 
 
-def input_names(model: Written) -> list[str]:
-    return list(dict.fromkeys([*getattr(model, "inputs", {}), FEATURES]))
+def input_names(model: Written, first: str = FEATURES) -> list[str]:
+    return list(dict.fromkeys([*getattr(model, "inputs", {}), first]))
 
 
 def output_names(model: Written, wired: list[Wired]) -> list[str]:
@@ -46,12 +39,13 @@ def output_names(model: Written, wired: list[Wired]) -> list[str]:
     return list(getattr(model, "outputs", {})) or [one.name for one in wired if one.key == last]
 
 
-def wire(model: Written) -> list[Wired]:
-    """The layers, each after those that feed it."""
-    problems, inputs = Problems(), input_names(model)
-    namer = Namer([*inputs, *(layer.name for layer in model.layers if layer.name)])
+def wire(model: Written, first: str = FEATURES) -> list[Wired]:
+    """The layers, each after those that feed it. The input `first` feeds the first by default."""
+    problems, inputs = Problems(), input_names(model, first)
+    names = [layer.name for layer in model.layers if layer.name]
+    namer = Namer([*inputs, *names])
     wired: dict[str, Wired] = {}
-    previous = FEATURES
+    previous = first
     for at, layer in enumerate(model.layers):
         key, name = ("model", "layers", at), layer.name or namer(layer.type)
         if name in wired or name in inputs:
@@ -64,12 +58,14 @@ def wire(model: Written) -> list[Wired]:
             problems.append(errors.BAD_GRAPH(message, help, (*key, "from"), blames_name=True))
         sources = (previous,) if layer.sources is None else tuple(layer.sources)
         wired[name], previous = Wired(name, layer, sources, key), name
+        with problems.gathering():
+            wired[name] = _resolved(wired[name], wired, names)
     for one in wired.values():
         _check_sources(one, [*inputs, *wired], problems)
     for name in getattr(model, "outputs", {}):
         if name not in wired:
             message, at_name = f"no layer is named {quoted(name)}", ("model", "outputs", name)
-            help = suggestion(name, (layer.name for layer in model.layers if layer.name))
+            help = suggestion(name, names)
             problems.append(errors.BAD_GRAPH(message, help, at_name, blames_name=True))
     problems.raise_any()
     ordered = _in_order(wired)
@@ -77,26 +73,12 @@ def wire(model: Written) -> list[Wired]:
     return ordered
 
 
-def check_shapes(wired: list[Wired], inputs: Mapping[str, Shape]) -> None:
-    shapes, problems = dict(inputs), Problems()
-    for one in wired:
-        fed = [shapes[source] for source in one.sources]
-        widths = [shape[-1] for shape in fed if shape[-1] > 0]
-        if len(set(widths)) > 1 and not isinstance(one.layer, Concatenate):
-            sizes = joined(
-                f"{quoted(source)} has {shape[-1]}"
-                for source, shape in zip(one.sources, fed, strict=True)
-                if shape[-1] > 0
-            )
-            problems.append(
-                errors.SHAPE_MISMATCH(
-                    f"{one.layer.type} needs layers of one width, but {sizes}",
-                    'give them the same units, or use type = "concatenate"',
-                    (*one.key, "from"),
-                )
-            )
-        shapes[one.name] = one.layer.shape(fed)
-    problems.raise_any()
+def _resolved(one: Wired, wired: Mapping[str, Wired], names: list[str]) -> Wired:
+    if not isinstance(one.layer, Deferred):
+        return one
+    if one.layer.share is None:
+        return replace(one, block=find_block(one.layer, one.key))
+    return as_sharer(one, {name: x for name, x in wired.items() if x is not one}, names)
 
 
 def _check_sources(one: Wired, known: list[str], problems: Problems) -> None:
@@ -106,6 +88,8 @@ def _check_sources(one: Wired, known: list[str], problems: Problems) -> None:
             problems.append(
                 errors.BAD_GRAPH(message, suggestion(source, known), (*one.key, "from", at))
             )
+    if one.is_unresolved:
+        return
     merges = isinstance(one.layer, Merge)
     if not one.sources or merges != (len(one.sources) > 1):
         problems.append(
@@ -122,6 +106,9 @@ def _check_sources(one: Wired, known: list[str], problems: Problems) -> None:
 
 def _in_order(wired: dict[str, Wired]) -> list[Wired]:
     sorter = graphlib.TopologicalSorter({name: one.sources for name, one in wired.items()})
+    for one in wired.values():
+        if one.shares:
+            sorter.add(one.name, one.shares)
     try:
         return [wired[name] for name in sorter.static_order() if name in wired]
     except graphlib.CycleError as error:

@@ -4,7 +4,9 @@ from specnet.compiler.features import default_input
 from specnet.compiler.network import outputs, wiring
 from specnet.compiler.network.graph import LayerGraph
 from specnet.compiler.network.outputs import OutputRequest
-from specnet.compiler.network.wiring import FEATURES, Wired
+from specnet.compiler.network.shapes import stock_layers
+from specnet.compiler.network.wired import Wired
+from specnet.compiler.network.wiring import FEATURES
 from specnet.compiler.prepare.entries import unknown_column
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.prepare.settings import unsuited_choice
@@ -21,6 +23,8 @@ class WrittenBuilder:
     def __init__(self, prepared: Prepared, model: Written) -> None:
         self._prepared, self._model = prepared, model
         self._wired = {one.name: one for one in wiring.wire(model)}
+        self._stock: dict[str, Wired] = {}
+        """The same with blocks expanded, once the inputs' widths are known."""
         self.graph = LayerGraph([*wiring.input_names(model), *self._wired])
         self.tempers = False
         self._names = Names(prepared.table.names)
@@ -107,9 +111,10 @@ class WrittenBuilder:
         if not any(node.parameters for node in learning):
             message = "the network has nothing to learn"
             raise errors.BAD_GRAPH.error(message, "add a dense layer", ("model", "layers"))
-        return graph.network(
-            settled, tuple(self._wired) if isinstance(self._model, Sequential) else ()
-        )
+        # A `keras.Sequential` can neither branch nor hold one layer twice.
+        is_plain = not any(one.block or one.shares for one in self._wired.values())
+        is_stack = is_plain and isinstance(self._model, Sequential)
+        return graph.network(settled, tuple(self._wired) if is_stack else ())
 
     def schedule(self, written: Schedule) -> Schedule:
         return written
@@ -124,20 +129,21 @@ class WrittenBuilder:
             elif takers:
                 message = f"the input {quoted(name)} is empty: no feature with any values feeds it"
                 raise errors.BAD_GRAPH.error(message, "feed this from elsewhere", takers[0].key)
-        wiring.check_shapes(wired, {name: graph.shapes[node] for name, node in entering.items()})
-        for one in wired:
+        shapes = {name: graph.shapes[node] for name, node in entering.items()}
+        self._stock = {one.name: one for one in stock_layers(wired, shapes)}
+        for one in self._stock.values():
             sources = [entering.get(source, source) for source in one.sources]
-            graph.add(one.layer, *sources, name=one.name)
+            graph.add(one.layer, *sources, name=one.name, shares=one.shares)
         return graph
 
     def _output(self, request: OutputRequest, width: int, targets: list[Target]) -> Output:
-        last: Wired = self._wired[request.node]
+        last = self._stock[request.node]
         task = outputs.task_of(last, width, targets, request.loss)
         problems, loss = Problems(), outputs.USUAL_LOSSES[task]
         with problems.gathering():
             loss = outputs.settled_loss(self._prepared, request, task, targets)
         with problems.gathering():
-            activation = outputs.activation_of(request.node, self._wired)
+            activation = outputs.activation_of(request.node, self._stock)
             outputs.check_activation(self._prepared, last, activation, task, loss, targets)
         problems.raise_any()
         return request.output(task, loss)

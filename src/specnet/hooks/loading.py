@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -14,16 +15,28 @@ from pydantic import BaseModel
 from specnet import hooks
 from specnet.diagnostics import Diagnostic, errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.hooks import Dataset, ReportFormat
+from specnet.hooks import Block, Dataset, ReportFormat
+from specnet.spec.base import keys_of, plain_name
+from specnet.spec.layers import NAME_PATTERN, STOCK_LAYERS, Deferred
 
-Addition = Dataset | ReportFormat
+Addition = Dataset | ReportFormat | Block
 
 HOOKS: dict[str, type[Addition]] = {
     "specnet_datasets": Dataset,
     "specnet_report_formats": ReportFormat,
+    "specnet_layers": Block,
 }
-BUILT_IN: dict[type, str] = {Dataset: "specnet.datasets", ReportFormat: "specnet.reports"}
-KINDS: dict[type[Addition], str] = {Dataset: "dataset", ReportFormat: "report format"}
+BUILT_IN: dict[type, str] = {
+    Dataset: "specnet.datasets",
+    ReportFormat: "specnet.reports",
+    Block: "specnet.blocks",
+}
+KINDS: dict[type[Addition], str] = {
+    Dataset: "dataset",
+    ReportFormat: "report format",
+    Block: "block",
+}
+_FUNCTIONS: dict[type[Addition], str] = {Dataset: "load", ReportFormat: "write", Block: "expand"}
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,7 @@ def load_plugin(plugin: Plugin, load: Callable[[], object]) -> Plugin:
         if hasattr(module, name) and name not in called
     ]
     if not called and not faults:
-        faults.append(f"implements neither of {listed(HOOKS)}")
+        faults.append(f"implements none of {listed(HOOKS)}")
     additions = []
     for name, kind in HOOKS.items():
         try:
@@ -131,9 +144,22 @@ def _faults_of(item: Any, kind: type[Addition], hook: str) -> Iterator[str]:
     subject = f"has a {KINDS[kind]}, {quoted(item.name)},"
     if not (isinstance(item.name, str) and item.name.strip() and isinstance(item.description, str)):
         yield f"{subject} whose name or description is not text"
-    if not callable(item.load if isinstance(item, Dataset) else item.write):
+    if not callable(getattr(item, _FUNCTIONS[kind])):
         yield f"{subject} with nothing to call"
     if item.options is not None and not (
         inspect.isclass(item.options) and issubclass(item.options, BaseModel)
     ):
         yield f"{subject} whose options are not a pydantic model"
+    elif isinstance(item, Block):
+        yield from (f"{subject} {fault}" for fault in _clashes(item))
+
+
+def _clashes(block: Block) -> Iterator[str]:
+    """What would keep a spec from writing the block, or one of its options."""
+    if not re.fullmatch(NAME_PATTERN, str(block.name)):
+        yield "whose name is not made of letters, digits, _ and -"
+    elif plain_name(block.name) in map(plain_name, STOCK_LAYERS):
+        yield "with the name of a stock layer"
+    for key in keys_of(block.options) if block.options else ():
+        if key in keys_of(Deferred):
+            yield f"with an option `{key}`, which every layer has for itself"

@@ -1,4 +1,4 @@
-"""The two hooks through which plugins, and specnet itself, add datasets and report formats."""
+"""The hooks through which plugins, and specnet itself, add datasets, report formats and blocks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,6 +55,21 @@ class ReportFormat:
     """Checks the other keys of the format's table."""
 
 
+@dataclass(frozen=True)
+class Block:
+    """A group of stock layers that a spec can name as a layer's `type`."""
+
+    name: str
+    description: str
+    expand: Callable[[Any, int], list[dict[str, Any]]]
+    """Gets the options and its input's width, and returns layers as a functional model writes them.
+
+    They call the block's input "input", and the last is its output.
+    """
+    options: type[BaseModel] | None = None
+    """Checks the layer's keys other than `type`, `name`, `from` and `share`."""
+
+
 @hookspec
 def specnet_datasets() -> list[Dataset]:
     """Describe the datasets that this plugin adds. Leave heavy imports to `load`."""
@@ -64,4 +79,10 @@ def specnet_datasets() -> list[Dataset]:
 @hookspec
 def specnet_report_formats() -> list[ReportFormat]:
     """Describe the report formats that this plugin adds. Leave heavy imports to `write`."""
+    raise NotImplementedError
+
+
+@hookspec
+def specnet_layers() -> list[Block]:
+    """Describe the blocks that this plugin adds."""
     raise NotImplementedError

@@ -1,0 +1,97 @@
+"""From a name in a spec to what a plugin offers under it, with its options checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+
+from specnet.diagnostics import Diagnostic, Key, Problems, SpecnetError, errors
+from specnet.diagnostics.wording import listed, quoted, suggestion
+from specnet.hooks import Block, Dataset, ReportFormat
+from specnet.hooks.loading import KINDS, Plugin, built_in, described, installed
+from specnet.spec.base import keys_of
+from specnet.spec.checking import explain
+
+Kind = TypeVar("Kind", Dataset, ReportFormat, Block)
+Warn = Callable[[Diagnostic], None]
+
+
+@dataclass(frozen=True)
+class Found(Generic[Kind]):
+    addition: Kind
+    package: str
+    options: Any
+    key: Key
+
+    def failure(self, what: str) -> SpecnetError:
+        noun = KINDS[type(self.addition)]
+        return errors.BROKEN_PLUGIN.error(
+            f"the {noun} {quoted(self.addition.name)}, from {self.package}, {what}",
+            f"check its options, or report this to the makers of {self.package}",
+            self.key,
+        )
+
+
+def offered(kind: type[Kind]) -> list[Kind]:
+    """All of a kind, built in or installed. It loads every plugin."""
+    plugins = [built_in(kind), *installed()]
+    return [one for plugin in plugins for one in plugin.additions if isinstance(one, kind)]
+
+
+def find(
+    kind: type[Kind], name: str, options: dict[str, Any], at: Key, options_at: Key, warn: Warn
+) -> Found[Kind]:
+    plugins = [built_in(kind)]
+    if name not in plugins[0].names(kind):
+        plugins += installed()
+    offers = [
+        (p, a) for p in plugins for a in p.additions if isinstance(a, kind) and a.name == name
+    ]
+    if len(offers) != 1:
+        raise _not_found(
+            KINDS[kind],
+            name,
+            [p for p, _ in offers],
+            plugins,
+            [n for p in plugins for n in p.names(kind)],
+            at,
+        )
+    for plugin in plugins:
+        if plugin.warning:
+            warn(plugin.warning)
+    [(plugin, addition)] = offers
+    unchecked = Found(addition, plugin.package, None, at)
+    return Found(addition, plugin.package, _checked(unchecked, options, options_at), at)
+
+
+def _not_found(
+    noun: str, name: str, offering: list[Plugin], plugins: list[Plugin], known: list[str], at: Key
+) -> SpecnetError:
+    if offering:
+        message = f"{listed(p.package for p in offering)} each have a {noun} named {quoted(name)}"
+        return errors.BROKEN_PLUGIN.error(message, "uninstall one of them", at)
+    broken = [warning.message for plugin in plugins if (warning := plugin.warning)]
+    message = "; ".join([f"there is no {noun} named {quoted(name)}", *broken])
+    help = suggestion(name, known)
+    if noun == "dataset" and ("." in name or "/" in name):
+        help = "for a file, write `path` in place of `source`"
+    return (errors.BROKEN_PLUGIN if broken else errors.NOT_INSTALLED).error(message, help, at)
+
+
+def _checked(found: Found[Kind], options: dict[str, Any], at: Key) -> Any:
+    model = found.addition.options
+    if model is None:
+        message = f"{quoted(found.addition.name)} takes no options"
+        Problems(
+            errors.UNKNOWN_KEY(message, "remove it", (*at, key), blames_name=True)
+            for key in options
+        ).raise_any()
+        return None
+    known = list(keys_of(model))
+    try:
+        return model.model_validate(options, extra=model.model_config.get("extra") or "forbid")
+    except ValidationError as error:
+        Problems(explain(error, options, at, known)).raise_any()
+    except Exception as error:
+        raise found.failure(f"failed to check its options: {described(error)}") from None
