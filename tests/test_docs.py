@@ -63,6 +63,7 @@ def test_the_plugin_guide_leads_from_an_empty_folder_to_a_conforming_plugin():
     install = ["pip", "install", "--quiet", "--no-build-isolation", "--target", "site", "."]
     subprocess.run([sys.executable, "-m", *install], check=True)
     test = [sys.executable, "-m", "pytest", "test_dice.py"]
-    variables = os.environ | {"PYTHONPATH": "site", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    path = os.pathsep.join(["site", str(ROOT / "src")])
+    variables = os.environ | {"PYTHONPATH": path, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     tested = subprocess.run(test, env=variables, capture_output=True, text=True)
     assert "1 passed" in tested.stdout
