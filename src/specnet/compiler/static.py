@@ -9,7 +9,6 @@ from specnet.compiler.prepare.formulas import formula_problems
 from specnet.compiler.prepare.settings import unsuited_defaults, unsuited_settings
 from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.diagnostics.wording import joined, quoted
-from specnet.formulas.loss import read_loss
 from specnet.spec.data import SOURCE_KEYS, Data
 from specnet.spec.loading import is_url
 from specnet.spec.losses import FormulaLoss
@@ -65,6 +64,8 @@ def _loss_problems(spec: Spec) -> Problems:
     tables = {("train",): spec.train} | {("model", "outputs", n): one for n, one in outputs.items()}
     for key, table in tables.items():
         if isinstance(table.loss, FormulaLoss):
+            from specnet.formulas.loss import read_loss  # Most specs never need it.
+
             with problems.gathering():
                 read_loss(table.loss.formula, (*key, "loss", "formula"))
     return problems
