@@ -1,155 +1,121 @@
 """Shapley values of a predictor's features, against a background of synthetic rows.
 
-A coalition's worth is the mean answer for the background's rows, once they have taken the
+A coalition's worth is the mean estimate for the background's rows, once they have taken the
 explained row's values in the coalition's features. So the Shapley values are the mean of those
-against each background row alone. With few features every coalition is tried. Otherwise each
-background row walks to the explained row a feature at a time, in orders of its own and in their
-reverses. A walk's steps add up to the whole difference, and a walk with its reverse is exact for
-effects of one or two features, so only those of three or more leave an error. All rows take the
-same walks, which makes a row's values independent of its batch.
+against each background row alone.
+
+In a round, each background row walks to the explained row a feature at a time, in an order of its
+own and in the reverse. A walk's steps add up to the whole difference. With its reverse it is exact
+for effects of one or two features, and the errors from the rest cancel across the background.
+All rows take the same walks, which makes a row's values independent of its batch.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from specnet.predict.distributions import shuffles, synthetic_rows
+from specnet.predict.mixing import Mixer, Subjects
 from specnet.predict.predictor import Predictor
-from specnet.records.arrays import Floats, Mask, Matrix, Rows
+from specnet.records.arrays import Floats, Rows
 from specnet.records.distributions import Distributions
 
-_BUDGET = 4_000
-"""About how many predictions one row's explanation may take."""
+_FEW_FEATURES, _FEWS_BACKGROUND = 10, 100
+"""With this few, a row gets rounds until its error is small, or until exact values are cheaper."""
 
-_MOST_BACKGROUND, _LEAST_BACKGROUND = 100, 8
-_STEPS_AT_ONCE, _CELLS_AT_ONCE = 1 << 16, 1 << 19
+_TOLERANCE = 0.025
+"""For the sum of a row's standard errors, as a share of the sum of its contributions' sizes."""
 
+_BUDGET, _LEAST_BACKGROUND, _MOST_BACKGROUND = 8_000, 16, 200
+"""More features get one round, over as many background rows as this many predictions allow."""
 
-@dataclass(frozen=True)
-class _Explained:
-    """A few rows, and which of each target's estimates is explained for each."""
-
-    values: Floats
-    encoded: Matrix
-    columns: Rows  # (rows, targets)
+_STEPS_AT_ONCE = 1 << 17
 
 
 class Shapley:
     """Safe across threads."""
 
     def __init__(self, predictor: Predictor, distributions: Distributions) -> None:
-        self._predictor, plan = predictor, predictor.plan
-        count = self._count = len(plan.features)
-        size = min(_MOST_BACKGROUND, max(_LEAST_BACKGROUND, _BUDGET // (2 * count)))
-        self.background = synthetic_rows(plan, distributions, size)
-        self._encoded = predictor.encoder(self.background)
-        outputs = predictor.forward(self._encoded)
-        self._starts = [head.estimate(outputs) for head in predictor.heads]
-        self.bases = [start.mean(axis=0) for start in self._starts]
+        self._encoder, self._count = predictor.encoder, len(predictor.plan.features)
+        afforded = min(_MOST_BACKGROUND, max(_LEAST_BACKGROUND, _BUDGET // (2 * self._count)))
+        self._size = _FEWS_BACKGROUND if self._count <= _FEW_FEATURES else afforded
+        self.background = synthetic_rows(predictor.plan, distributions, self._size)
+        self._mixer = Mixer(predictor, self.background)
+        self.bases = [estimates.mean(axis=0) for estimates in self._mixer.estimates]
         """For each target, the background's mean estimate."""
 
-        self.is_exact = size * (2**count - 2) <= _BUDGET
-        orders = shuffles(size * max(1, _BUDGET // (2 * count * size)), count, seed=1)
-        self._orders = np.vstack([orders, orders[:, ::-1]])  # (walks, features)
-        self._ranks = np.argsort(self._orders, axis=1).astype(np.int32)
-        self._origins = np.arange(len(self._orders)) % size
-
-        self._value_owners = np.empty(self.background.shape[1], np.intp)
-        for at, columns in enumerate(plan.value_columns.values()):
-            self._value_owners[columns] = at
-        # Slots that one feature fills are encoded once, and then mixed. Others are made anew.
-        position = {feature.name: at for at, feature in enumerate(plan.features)}
-        self._slot_owners = np.array(
-            [
-                position[entry.transform.sources[0] if entry.transform else slot.column]
-                for entry in plan.inputs
-                for slot in entry.slots
-            ]
-        )
-        self._joint = {
-            entry.name: plan.input_spans[entry.name]
-            for entry in plan.inputs
-            if entry.transform and len(entry.transform.sources) > 1
-        }
-
-    def __call__(self, values: Floats, columns: Rows, ends: Floats) -> Floats:
-        """Contributions by row, feature and target.
-
-        By row and target, `columns` picks a column of the head's estimate, and `ends` holds it.
-        """
-        found = np.empty((len(values), self._count, ends.shape[1]))
-        estimator = self._by_coalitions if self.is_exact else self._by_walks
-        step = max(1, _STEPS_AT_ONCE // (self._orders.size * ends.shape[1]))
+    def __call__(self, values: Floats, codes: Rows, estimates: Floats) -> Floats:
+        """Contributions by row, feature and target. The arguments are those of `Subjects`."""
+        found = np.empty((len(values), self._count, codes.shape[1]))
+        step = max(1, _STEPS_AT_ONCE // (2 * self._size * self._count * codes.shape[1]))
         with np.errstate(over="ignore", invalid="ignore"):
             for start in range(0, len(values), step):
                 span = slice(start, start + step)
-                rows = _Explained(
-                    values[span], self._predictor.encoder(values[span]), columns[span]
+                rows = Subjects(
+                    values[span], self._encoder(values[span]), codes[span], estimates[span]
                 )
-                found[span] = estimator(rows, ends[span])
+                is_few = self._count <= _FEW_FEATURES
+                found[span] = self._refined(rows) if is_few else self._round(rows, 0).mean(axis=1)
         return found
 
-    def _by_coalitions(self, rows: _Explained, ends: Floats) -> Floats:
-        count, size, coalitions = self._count, len(self.background), np.arange(2**self._count)
-        members = (coalitions[:, None] >> np.arange(count) & 1).astype(bool)
-        shape = (len(ends), len(coalitions) - 2, size)
-        row, coalition, origin = np.indices(shape).reshape(3, -1)
-        mixed = self._mixed(rows, row, origin, ~members[1:-1], coalition, np.zeros_like(row))
-        worth = np.empty((len(ends), len(coalitions), ends.shape[1]))
-        worth[:, 1:-1], worth[:, -1] = mixed.reshape(*shape, ends.shape[1]).mean(axis=2), ends
-        for at, base in enumerate(self.bases):
-            worth[:, 0, at] = base[rows.columns[:, at]]
-        found = np.zeros((len(ends), count, ends.shape[1]))
-        for one, feature in np.argwhere(~members):
-            weight = 1 / (count * math.comb(count - 1, int(members[one].sum())))
-            found[:, feature] += weight * (worth[:, one | 1 << feature] - worth[:, one])
-        return found
+    def _refined(self, rows: Subjects) -> Floats:
+        """Doubles a row's rounds until the later half agrees with the earlier."""
+        most_rounds = 2**self._count // (2 * self._count)  # Past these, exact values cost less.
+        if most_rounds <= 3:
+            return self._exact(rows)
+        earlier, rounds = self._round(rows, 0), 1  # (rows, background, features, targets)
+        found, unsettled = earlier.mean(axis=1), np.arange(len(earlier))
+        while unsettled.size and 2 * rounds <= most_rounds:
+            some = rows[unsettled]
+            later = sum(self._round(some, rounds + at) for at in range(rounds)) / rounds
+            standard_errors = np.linalg.norm(later - earlier, axis=1) / (2 * self._size)
+            earlier, rounds = (earlier + later) / 2, 2 * rounds
+            found[unsettled] = means = earlier.mean(axis=1)
+            allowed = _TOLERANCE * np.abs(means).sum(axis=1)
+            is_rough = (standard_errors.sum(axis=1) > allowed).any(axis=1)
+            unsettled, earlier = unsettled[is_rough], earlier[is_rough]
+        for at in unsettled[:, None]:
+            found[at] = self._exact(rows[at])
+        return np.asarray(found)
 
-    def _by_walks(self, rows: _Explained, ends: Floats) -> Floats:
+    def _round(self, rows: Subjects, number: int) -> Floats:
+        """By row, background row, feature and target."""
+        forth = shuffles(self._size, self._count, seed=1 + number)
+        orders = np.vstack([forth, forth[:, ::-1]])  # (walks, features)
+        ranks, origins = (
+            orders.argsort(axis=1).astype(np.int32),
+            np.arange(len(orders)) % self._size,
+        )
         # A step to the value that is already there changes nothing, and is left out.
-        moves = self._differences(rows.values)[:, self._origins[:, None], self._orders]
-        row, walk, step = np.nonzero(moves)
-        origin, journey = self._origins[walk], row * len(self._orders) + walk
+        row, walk, step = np.nonzero(
+            self._mixer.differences(rows.values)[:, origins[:, None], orders]
+        )
+        origin, journey = origins[walk], row * len(orders) + walk
         is_first, is_inner = np.diff(journey, prepend=-1) != 0, np.diff(journey, append=-1) == 0
-        after = ends[row]
-        after[is_inner] = self._mixed(
-            rows, row[is_inner], origin[is_inner], self._ranks, walk[is_inner], step[is_inner]
+        after = rows.estimates[row]
+        after[is_inner] = self._mixer(
+            rows, row[is_inner], origin[is_inner], ranks, walk[is_inner], step[is_inner]
         )
         before = np.roll(after, 1, axis=0)
-        for at, start in enumerate(self._starts):
-            before[is_first, at] = start[origin[is_first], rows.columns[row[is_first], at]]
-        found = np.zeros((len(ends), self._count, ends.shape[1]))
-        np.add.at(found, (row, self._orders[walk, step]), after - before)
-        return found / len(self._orders)
+        for at, starts in enumerate(self._mixer.estimates):
+            before[is_first, at] = starts[origin[is_first], rows.codes[row[is_first], at]]
+        gains = np.zeros((len(rows.codes), len(orders), self._count, rows.codes.shape[1]))
+        gains[row, walk, orders[walk, step]] = after - before
+        return (gains[:, : self._size] + gains[:, self._size :]) / 2
 
-    def _differences(self, values: Floats) -> Mask:
-        """By row, background row and feature."""
-        given, usual = values[:, None], self.background
-        differs = (given != usual) & ~(np.isnan(given) & np.isnan(usual))
-        found: Mask = differs[..., : self._count].copy()
-        for column in range(self._count, usual.shape[1]):
-            found[..., self._value_owners[column]] |= differs[..., column]
-        return found
-
-    def _mixed(
-        self, rows: _Explained, row: Rows, origin: Rows, ranks: np.ndarray, walk: Rows, step: Rows
-    ) -> Floats:
-        """Estimates for background rows that take a row's features of `ranks[walk] <= step`."""
-        predictor, found = self._predictor, np.empty((len(row), rows.columns.shape[1]))
-        slot_ranks, value_ranks = ranks[:, self._slot_owners], ranks[:, self._value_owners]
-        size = max(256, _CELLS_AT_ONCE // max(len(self._slot_owners), len(self._value_owners)))
-        for start in range(0, len(row), size):
-            span = slice(start, start + size)
-            own, other, reached = row[span], origin[span], step[span, None].astype(np.int32)
-            taken = slot_ranks[walk[span]] <= reached
-            encoded = np.where(taken, rows.encoded[own], self._encoded[other])
-            if self._joint:
-                taken = value_ranks[walk[span]] <= reached
-                values = np.where(taken, rows.values[own], self.background[other])
-                for name, slots in self._joint.items():
-                    encoded[:, slots] = predictor.encoder.vectors(name, values)
-            outputs = predictor.forward(encoded)
-            for at, head in enumerate(predictor.heads):
-                found[span, at] = head.estimate(outputs)[np.arange(len(own)), rows.columns[own, at]]
+    def _exact(self, rows: Subjects) -> Floats:
+        count, (length, targets) = self._count, rows.codes.shape
+        # A coalition's number has a bit set for each of its features.
+        is_outside = ~np.arange(2**count)[:, None] >> np.arange(count) & 1
+        shape = (length, 2**count - 2, self._size)
+        row, coalition, origin = np.indices(shape).reshape(3, -1)
+        mixed = self._mixer(rows, row, origin, is_outside[1:-1], coalition, np.zeros_like(row))
+        worth = np.empty((length, 2**count, targets))
+        worth[:, 1:-1], worth[:, -1] = mixed.reshape(*shape, targets).mean(axis=2), rows.estimates
+        for at, base in enumerate(self.bases):
+            worth[:, 0, at] = base[rows.codes[:, at]]
+        found = np.zeros((length, count, targets))
+        for one, feature in np.argwhere(is_outside).tolist():
+            weight = 1 / (count * math.comb(count - 1, one.bit_count()))
+            found[:, feature] += weight * (worth[:, one | 1 << feature] - worth[:, one])
         return found
