@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pyarrow as pa
 
-from specnet.diagnostics import errors
+from specnet.api import predicting
+from specnet.diagnostics import RunError, errors
 from specnet.io import writers
 from specnet.io.cells import Cells
 from specnet.io.formats.expected import Expected
 from specnet.io.reader import TableLike, open_like
 from specnet.observer import Observer
 from specnet.parsing.levels import level_of, text_of
-from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.predictor import USUAL, Options, Predictor
 from specnet.predict.scoring import Scorer
 from specnet.records.arrays import Matrix
-from specnet.records.outcome import Epoch, Metrics, Scores
+from specnet.records.outcome import Epoch, Metrics
 from specnet.runs import folders, layout
 from specnet.runs.manifest import read_findings, read_manifest, verified
 from specnet.spec.data import Reading
@@ -30,6 +30,7 @@ from specnet.spec.data import Reading
 if TYPE_CHECKING:
     import pandas as pd
 
+    from specnet.api.evaluating import Evaluation
     from specnet.records.report import Report
 
 PathLike = str | os.PathLike[str]
@@ -92,6 +93,8 @@ class Run:
         threshold: float | None = ...,
         interval: float | None = ...,
         strict: bool = ...,
+        reasons: int = ...,
+        rename: Mapping[str, str] = ...,
     ) -> "pd.DataFrame": ...
     @overload
     def predict(
@@ -102,6 +105,8 @@ class Run:
         threshold: float | None = ...,
         interval: float | None = ...,
         strict: bool = ...,
+        reasons: int = ...,
+        rename: Mapping[str, str] = ...,
     ) -> dict[str, Any]: ...
     @overload
     def predict(
@@ -112,6 +117,8 @@ class Run:
         threshold: float | None = ...,
         interval: float | None = ...,
         strict: bool = ...,
+        reasons: int = ...,
+        rename: Mapping[str, str] = ...,
     ) -> list[dict[str, Any]]: ...
     def predict(
         self,
@@ -121,6 +128,8 @@ class Run:
         threshold: float | None = None,
         interval: float | None = None,
         strict: bool = False,
+        reasons: int = 0,
+        rename: Mapping[str, str] = {},
     ) -> Any:
         """A dict gives a dict, a list of dicts a list, and a DataFrame or a path a DataFrame.
 
@@ -136,24 +145,43 @@ class Run:
             For a number, add bounds that cover this share of rows.
         strict : bool
             Refuse what would get a notice, such as an unseen level.
+        reasons : int
+            Add this many of the features that moved each prediction most, in words.
+        rename : dict
+            New names for output columns, by their usual ones.
         """
-        options = Options(threshold, interval, strict)
-        keep = [keep] if isinstance(keep, str) else keep
-        self.scorer.predictor.check(options)
-        rows: Any = [data] if isinstance(data, Mapping) else data
-        if isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows):
-            results, notices = self.scorer.rows(rows, options, keep)
-            for notice in notices:
-                _WARN.notice(notice)
-            return results if rows is data else results[0]
-        frame = pa.Table.from_batches(
-            list(self.stream(data, keep=keep, options=options))
-        ).to_pandas()
-        if hasattr(rows, "iloc"):
-            frame.index = rows.index
-            for name, at in self.scorer.copied(list(rows.columns), keep, "the table").items():
-                frame[name] = rows.iloc[:, at].array
-        return frame
+        options = Options(threshold, interval, strict, reasons)
+        return predicting.answer(self, data, _several(keep), options, rename, _WARN)
+
+    @overload
+    def explain(
+        self, data: "pd.DataFrame | PathLike", *, keep: Sequence[str] = ..., strict: bool = ...
+    ) -> "pd.DataFrame": ...
+    @overload
+    def explain(
+        self, data: Mapping[str, Any], *, keep: Sequence[str] = ..., strict: bool = ...
+    ) -> dict[str, Any]: ...
+    @overload
+    def explain(
+        self, data: Sequence[Mapping[str, Any]], *, keep: Sequence[str] = ..., strict: bool = ...
+    ) -> list[dict[str, Any]]: ...
+    def explain(self, data: TableLike, *, keep: Sequence[str] = (), strict: bool = False) -> Any:
+        """`<target>_base` and each `<target>_from_<feature>`, in the same forms as `predict`.
+
+        They are Shapley values, and add up to the predicted number, or to the probability of the
+        positive label or, past two classes, of the predicted one.
+
+        Parameters
+        ----------
+        data : path, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        keep : list of str
+            Columns to copy to the answers, beside the ids.
+        strict : bool
+            Refuse what would get a notice, such as an unseen level.
+        """
+        options = Options(strict=strict, explains=True)
+        return predicting.answer(self, data, _several(keep), options, {}, _WARN)
 
     def stream(
         self,
@@ -161,6 +189,7 @@ class Run:
         *,
         keep: Sequence[str] = (),
         options: Options = USUAL,
+        rename: Mapping[str, str] = {},
         reading: Reading | None = None,
         observer: Observer = _WARN,
     ) -> Iterator[pa.RecordBatch]:
@@ -173,38 +202,15 @@ class Run:
         keep : list of str
             Columns to copy to the answers, beside the ids.
         options : Options
-            The `threshold`, `interval` and `strict` of `predict`.
+            The `threshold`, `interval`, `strict` and `reasons` of `predict`, or `explains`.
+        rename : dict
+            New names for output columns, by their usual ones.
         reading : Reading, optional
             How to read the file, where detection will not do.
         observer : Observer, optional
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
-        self.scorer.predictor.check(options)
-        if isinstance(data, Mapping):
-            [answer], notices = self.scorer.rows([data], options, keep)
-            yield pa.RecordBatch.from_pylist([answer])
-        else:
-            notices = yield from self._stream_table(data, keep, options, reading, observer)
-        for notice in notices:
-            observer.notice(notice)
-
-    def _stream_table(
-        self,
-        data: TableLike,
-        keep: Sequence[str],
-        options: Options,
-        reading: Reading | None,
-        observer: Observer,
-    ) -> Generator[pa.RecordBatch, None, list[str]]:
-        tally, done = Tally(), 0
-        with self._open(data, reading, strict=options.strict) as cells:
-            for batch in self.scorer.stream(cells, options, keep, tally):
-                done += len(batch)
-                observer.progress(
-                    "Predicting", done, max(done, cells.estimated_rows), f"{done:,} rows"
-                )
-                yield batch
-        return [*cells.notices, *notices_of(tally)]
+        return predicting.stream(self, data, _several(keep), options, rename, reading, observer)
 
     def write(
         self, batches: writers.Batches, output: PathLike, source: PathLike | None = None
@@ -224,25 +230,40 @@ class Run:
         writers.write_file(batches, Path(output))
 
     def evaluate(
-        self, data: TableLike, *, reading: Reading | None = None, observer: Observer = _WARN
-    ) -> dict[str, Scores]:
-        """Scores on rows whose targets are known, by target and then metric.
+        self,
+        data: TableLike,
+        *,
+        by: Sequence[str] = (),
+        threshold: float | None = None,
+        require: Sequence[str] = (),
+        reading: Reading | None = None,
+        observer: Observer = _WARN,
+    ) -> "Evaluation":
+        """Scores on rows whose targets are known, as a dict by target and then metric.
+
+        It also has the attributes `rows`, `segments`, `saved` and `requirements`.
 
         Parameters
         ----------
         data : path, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
+        by : str or list of str
+            Columns whose segments are scored too.
+        threshold : float, optional
+            For two classes, the probability from which the positive label is predicted.
+        require : str or list of str
+            Conditions such as `"auc>=0.83"` or `"price.rmse<20"`. One that fails is a `RunError`.
         reading : Reading, optional
             How to read the file, where detection will not do.
         observer : Observer, optional
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
-        tally = Tally()
-        with self._open(data, reading) as cells:
-            scores = self.scorer.evaluate(cells, tally)
-        for notice in [*cells.notices, *notices_of(tally)]:
-            observer.notice(notice)
-        return scores
+        from specnet.api.evaluating import evaluate
+
+        found = evaluate(self, data, _several(by), threshold, _several(require), reading, observer)
+        if found.unmet:
+            raise RunError(found.unmet)
+        return found
 
     def encode(self, data: TableLike) -> Matrix | dict[str, np.ndarray]:
         """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them.
@@ -253,7 +274,7 @@ class Run:
             Raw rows, with the columns named as in training.
         """
         plan, encoder = self.manifest.plan, self.scorer.predictor.encoder
-        with self._open(data, None) as cells:
+        with self.open_rows(data, None) as cells:
             pieces = [encoder(values) for _, values in self.scorer.values(cells)]
         for notice in cells.notices:
             _WARN.notice(notice)
@@ -314,9 +335,10 @@ class Run:
 
         return notebook_summary(self.findings, self.path)
 
-    def _open(
+    def open_rows(
         self, data: TableLike, reading: Reading | None, *, strict: bool = False
     ) -> AbstractContextManager[Cells]:
+        """A table's cells, read with what the run knows of its columns."""
         plan = self.manifest.plan
         expected = Expected(
             features=[column.name for column in plan.raw_features],
@@ -345,3 +367,7 @@ class Run:
         ):
             message = f"writing {output} would destroy the table or the run that it is made from"
             raise errors.CANNOT_WRITE.error(message, "choose another name")
+
+
+def _several(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names

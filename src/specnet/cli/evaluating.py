@@ -1,31 +1,89 @@
 """The command that scores a run on new rows."""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from specnet.cli import process, shell
 from specnet.cli.opening import open_run
-from specnet.cli.terminal import TERMINAL, show_json, show_scores
+from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json, show_scores
+from specnet.diagnostics import render
+from specnet.diagnostics.wording import figure
 
 if TYPE_CHECKING:
+    from specnet.api.evaluating import Evaluation
     from specnet.spec.data import Reading
 
 
 @shell.command()
 @shell.run_argument
 @click.argument("data", type=click.Path(allow_dash=True))
+@click.option("--by", multiple=True, metavar="COLUMN", help="Also score each of its segments.")
+@click.option(
+    "--threshold",
+    type=shell.SHARE,
+    help="The probability from which the positive label is predicted.",
+)
+@click.option(
+    "--require",
+    multiple=True,
+    metavar="CONDITION",
+    help='Exit 1 unless it is met, such as "auc>=0.83" or "price.rmse<20".',
+)
 @shell.json_option
 @shell.reading_options
-def evaluate(run: Path, data: str, as_json: bool, reading: "Reading | None") -> None:
+def evaluate(
+    run: Path,
+    data: str,
+    by: tuple[str, ...],
+    threshold: float | None,
+    require: tuple[str, ...],
+    as_json: bool,
+    reading: "Reading | None",
+) -> None:
     """Score a run on rows whose targets are known."""
     process.forgo_pandas()
-    scores = open_run(run).evaluate(data, reading=reading, observer=TERMINAL)
+    from specnet.api import evaluating
+
+    found = evaluating.evaluate(open_run(run), data, by, threshold, require, reading, TERMINAL)
     if as_json:
-        show_json({"metrics": scores})
+        show_json(_document(found))
     else:
-        show_scores({Path(data).name: scores})
+        _show(found, Path(data).name)
+        if threshold and found.saved:
+            TERMINAL.notice("the saved scores are at the run's own threshold")
+    if found.unmet:
+        show_diagnostics(found.unmet)
+        raise click.exceptions.Exit(shell.FAILED)
+
+
+def _document(found: "Evaluation") -> dict[str, Any]:
+    return {
+        "metrics": found,
+        "rows": found.rows,
+        "saved": found.saved,
+        "segments": list(map(asdict, found.segments)),
+        "requirements": list(map(asdict, found.requirements)),
+    } | ({"diagnostics": list(map(render.as_record, found.unmet))} if found.unmet else {})
+
+
+def _show(found: "Evaluation", label: str) -> None:
+    show_scores({label: found} | {f"saved: {name}": one for name, one in found.saved.items()})
+    for column in dict.fromkeys(one.column for one in found.segments):
+        show_scores(
+            {
+                f"{column} {'is missing' if one.value is None else f'= {one.value}'}": {
+                    target: {"rows": one.rows} | scores for target, scores in one.metrics.items()
+                }
+                for one in found.segments
+                if one.column == column
+            }
+        )
+    for one in found.requirements:
+        if one.met:
+            say(f"{one.requirement} is met: {figure(one.score)}")
 
 
 COMMANDS = [evaluate]

@@ -1,5 +1,6 @@
 """The one predictor: feature values in, answers out, by ONNX Runtime. Safe across threads."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -120,9 +121,13 @@ class Predictor:
         return intervals.quantiles_of(head, outputs, self.calibration.residuals[head.target.name])
 
     def scores(
-        self, outputs: Floats, truths: dict[str, Floats], options: Options = USUAL
+        self,
+        outputs: Floats,
+        truths: dict[str, Floats],
+        options: Options = USUAL,
+        more: Mapping[str, Sequence[str]] = {},
     ) -> dict[str, Scores]:
-        """Each target's metrics, over the rows where its true value is known."""
+        """Each target's metrics and any `more`, over the rows where its true value is known."""
         scores = {}
         for head in self.heads:
             target = head.target
@@ -132,7 +137,7 @@ class Predictor:
                     head,
                     outputs[known],
                     truth,
-                    target.metrics,
+                    [*target.metrics, *more.get(target.name, ())],
                     threshold,
                     self.quantiles(head, outputs[known]),
                 )

@@ -9,9 +9,8 @@ import pyarrow as pa
 from specnet.columns.formula import Deriver
 from specnet.columns.registry import reader_for
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import listed, quoted
+from specnet.diagnostics.wording import listed
 from specnet.io.cells import Batch, Cells, Place
-from specnet.parsing import numbers
 from specnet.parsing.levels import as_text
 from specnet.parsing.names import Names
 from specnet.predict.explaining import CellOf, Explainer, Reason
@@ -26,7 +25,6 @@ from specnet.predict.predictor import USUAL, Answers, Options, Predictor
 from specnet.predict.rows import place_in_rows, positions_of, read_batch, read_rows
 from specnet.records.arrays import Floats
 from specnet.records.distributions import Distributions
-from specnet.records.outcome import Scores
 
 _EXPLAINED_ROWS = 256
 """Explaining is slow, so it reports its progress and writes its rows in small batches."""
@@ -93,8 +91,9 @@ class Scorer:
         wanted = list(
             dict.fromkeys([*(name for name in self.plan.ids if finder.find(name)), *keep])
         )
-        # Training has refused any id that has such a name.
-        if keep and (clashes := set(keep) & set(self.no_answers(options))):
+        # Training has refused any id that has the name of a plain prediction.
+        may_clash = keep or options.explains or options.reasons
+        if may_clash and (clashes := set(wanted) & set(self.no_answers(options))):
             message = f"{listed(clashes)} is also the name of a prediction"
             raise errors.UNSUITED_REQUEST.error(message, "rename it, or do not keep it")
         return dict(zip(wanted, positions_of(wanted, given, label), strict=True)) if wanted else {}
@@ -141,43 +140,6 @@ class Scorer:
         found = self.explainer.reasons(values, place_in_rows, count, _cells_of_rows(rows))
         return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]
 
-    def evaluate(self, cells: Cells, tally: Tally) -> dict[str, Scores]:
-        """The metrics of each target that the table has."""
-        finder = Names(cells.names)
-        targets = [
-            target
-            for target in self.plan.targets
-            if all(finder.find(column.name) for column in self.plan.raw_columns([target]))
-        ] or self.plan.targets
-        deriver = Deriver(self.plan, targets)
-        readers = [reader_for(column, self.plan.reading.decimal) for column in deriver.raw]
-        positions = positions_of([reader.name for reader in readers], cells.names, cells.label)
-        outputs, truths = [], []
-        for batch, batch_outputs in self.outputs(cells, tally):
-            outputs.append(batch_outputs)
-            truth, respelt = read_batch(readers, positions, batch)
-            truths.append(deriver(truth))
-            # Training read `1,000` as the label 1000 too.
-            guesses = [one for one in respelt if not numbers.is_number(one.level)]
-            count_respelt(guesses, batch.place, tally, strict=False)
-        known = np.concatenate(truths) if truths else np.empty((0, len(targets)))
-        if np.isnan(known).all():
-            message = f"{cells.label} has no row with a value for {listed(t.name for t in targets)}"
-            raise errors.NOTHING_TO_LEARN.error(message, "use `predict` for rows without a target")
-        for target, truth in zip(targets, known.T, strict=True):
-            if target.has_classes and (truth < 0).any() and not (truth >= 0).any():
-                raise errors.BAD_CELL.error(
-                    f"no label of {quoted(target.name)} in {cells.label} is one that the run knows",
-                    f"write them as {listed(target.levels, 'or')}",
-                )
-            odd = {"no value to score against": np.isnan(truth)}
-            odd |= {"a label that training never saw": truth < 0} if target.has_classes else {}
-            tally.update(
-                {(target.name, what): int(rows.sum()) for what, rows in odd.items() if rows.any()}
-            )
-        by_name = {target.name: truth for target, truth in zip(targets, known.T, strict=True)}
-        return self.predictor.scores(np.concatenate(outputs), by_name)
-
     def _read(self, rows: Sequence[Mapping[Any, Any]], tally: Tally, *, strict: bool) -> Floats:
         values, respelt = read_rows(self._readers, rows)
         count_respelt(respelt, place_in_rows, tally, strict=strict)
@@ -194,7 +156,8 @@ class Scorer:
     def _copied_from(
         self, row: Mapping[Any, Any], keep: Sequence[str], options: Options, at: int
     ) -> dict[str, Any]:
-        if not keep and all(name in row for name in self.plan.ids):
+        is_plain = not (keep or options.explains or options.reasons)
+        if is_plain and all(name in row for name in self.plan.ids):
             return {name: row[name] for name in self.plan.ids}
         cells, copied = list(row.values()), self.copied(list(row), keep, place_in_rows(at), options)
         return {name: cells[position] for name, position in copied.items()}

@@ -42,11 +42,11 @@ _SPELLINGS = {plain_name(name): name for names in SUITED.values() for name in na
 }
 
 
-def _usual_name(name: object) -> object:
+def usual_name(name: object) -> object:
     return _SPELLINGS.get(plain_name(name), name) if isinstance(name, str) else name
 
 
-Metric = Annotated[Literal["loss", NumberMetric, CategoryMetric], BeforeValidator(_usual_name)]
+Metric = Annotated[Literal["loss", NumberMetric, CategoryMetric], BeforeValidator(usual_name)]
 
 
 class ThresholdGoal(Section):
