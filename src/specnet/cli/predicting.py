@@ -131,7 +131,7 @@ def _say_which_label(predictor: "Predictor", options: "Options") -> None:
         if not target.is_binary:
             continue
         name, label = quoted(target.name), quoted(target.levels[target.positive])
-        if options.explains or options.reasons:
+        if options.needs_contributions:
             TERMINAL.notice(f"contributions are to the probability that {name} is {label}")
         # A person, who reads "yes" beside a probability of 0.2, would suspect a fault.
         is_read = sys.stderr.isatty() and not options.explains and options.threshold is None

@@ -93,5 +93,6 @@ def _quantiles(values: Floats) -> tuple[float, ...]:
     means = ordered[middles[:, None] + np.arange(_CROWD) - _CROWD // 2].mean(axis=1)
     if (ordered == ordered.round()).all():
         means = means.round()  # A count stays a count.
+    means = np.array([float(f"{mean:.12g}") for mean in means])  # Shorter as JSON.
     sharers = ordered.searchsorted(exact, "right") - ordered.searchsorted(exact)
     return tuple(np.sort(np.where(sharers >= _CROWD, exact, means)).tolist())

@@ -39,9 +39,12 @@ class Reason:
     """For a category, whose probability it is: the positive label, or else the predicted one."""
 
     def __str__(self) -> str:
-        digits = 3 if self.label is None else 2
+        # No one needs a probability's fifth decimal.
+        size, digits = (
+            (self.contribution, 3) if self.label is None else (round(self.contribution, 4), 2)
+        )
         amount = np.format_float_positional(
-            self.contribution, digits, unique=False, fractional=False, trim="-", sign=True
+            size or 0.0, digits, unique=False, fractional=False, trim="-", sign=True
         )
         said = "is missing" if self.value is None else f"= {self.value}"
         return f"{self.column} {said} ({amount})"

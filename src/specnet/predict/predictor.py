@@ -35,6 +35,10 @@ class Options:
     explains: bool = False
     """Whether to answer with every feature's contribution, in place of the predictions."""
 
+    @property
+    def needs_contributions(self) -> bool:
+        return self.explains or self.reasons > 0
+
 
 USUAL = Options()
 

@@ -79,6 +79,8 @@ class Scorer:
 
     def no_answers(self, options: Options) -> Answers:
         """The prediction columns, with no rows."""
+        if not options.needs_contributions:
+            return self.predictor.answers(np.empty((0, self.plan.output_width)), options)
         values = np.empty((0, sum(map(len, self.plan.value_columns.values()))))
         return self.answer(values, place_in_rows, options, _cells_of_rows([]))
 
@@ -92,7 +94,7 @@ class Scorer:
             dict.fromkeys([*(name for name in self.plan.ids if finder.find(name)), *keep])
         )
         # Training has refused any id that has the name of a plain prediction.
-        may_clash = keep or options.explains or options.reasons
+        may_clash = keep or options.needs_contributions
         if may_clash and (clashes := set(wanted) & set(self.no_answers(options))):
             message = f"{listed(clashes)} is also the name of a prediction"
             raise errors.UNSUITED_REQUEST.error(message, "rename it, or do not keep it")
@@ -107,7 +109,7 @@ class Scorer:
             is_empty = False
             columns = {name: as_text(batch.arrays[at]) for name, at in copied.items()}
             self._familiarity.count(values, batch.place, tally, strict=options.strict)
-            step = _EXPLAINED_ROWS if options.explains or options.reasons else max(len(values), 1)
+            step = _EXPLAINED_ROWS if options.needs_contributions else max(len(values), 1)
             for start in range(0, max(len(values), 1), step):
                 place, cell_of = _from_row(start, batch, cells)
                 yield as_batch(
@@ -156,7 +158,7 @@ class Scorer:
     def _copied_from(
         self, row: Mapping[Any, Any], keep: Sequence[str], options: Options, at: int
     ) -> dict[str, Any]:
-        is_plain = not (keep or options.explains or options.reasons)
+        is_plain = not (keep or options.needs_contributions)
         if is_plain and all(name in row for name in self.plan.ids):
             return {name: row[name] for name in self.plan.ids}
         cells, copied = list(row.values()), self.copied(list(row), keep, place_in_rows(at), options)
