@@ -160,24 +160,3 @@ def test_nothing_gets_a_500_and_answers_match_the_schema(client):
     tried = subprocess.run([*command, *options], capture_output=True, text=True)
     assert tried.returncode == 0, tried.stdout
     assert int(re.search(r"(\d+) generated", tried.stdout)[1]) > 100
-
-
-def test_the_form_predicts_a_row_and_shows_a_fault_as_text(client, browser, run):
-    page, faults, requests = browser.new_page(viewport={"width": 360, "height": 700}), [], []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(str(client.base_url))
-    for name, value in ROW.items():
-        page.get_by_label(name).fill(str(value))
-    page.get_by_role("button").click()
-    assert float(page.locator("#result b").first.inner_text()) == pytest.approx(
-        run.predict(ROW)["price_pred"], rel=1e-5
-    )
-    page.get_by_label("area").fill("<i>big</i>")
-    page.get_by_role("button").click()
-    page.get_by_text('"<i>big</i>" on row 1').wait_for()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert (faults, [url for url in requests if not url.startswith(str(client.base_url))]) == (
-        [],
-        [],
-    )

@@ -2,10 +2,9 @@
 
 import asyncio
 import codecs
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
-import jinja2
 import pydantic_core
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -13,6 +12,7 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import ClientDisconnect
 from starlette.routing import Route
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from specnet import __version__
@@ -22,16 +22,19 @@ from specnet.predict.predictor import Options
 from specnet.predict.rows import RowError
 from specnet.predict.scoring import Scorer
 from specnet.serve import description, hosts
+from specnet.serve.form.page import Form, Submission
 
 MOST_BYTES = 10_000_000
 MOST_ROWS = 100_000
+MOST_EXPLAINED_ROWS = 1000
+"""Explaining a row takes thousands of predictions."""
 BODY_SECONDS = 30
 _INLINE_BYTES = 20_000
 """A smaller request is answered sooner than a thread could be handed it."""
 
 _POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; connect-src "
-    "'self'; img-src data:"
+    "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; form-action 'none'"
 )
 
 
@@ -48,38 +51,34 @@ class Question(BaseModel):
     strict: bool = Field(
         False, description="Refuse what would get a notice, such as an unseen level."
     )
+    reasons: int = Field(
+        0,
+        ge=0,
+        description="How many of each prediction's largest contributions to add, in words. "
+        f"For at most {MOST_EXPLAINED_ROWS:,} rows.",
+    )
 
 
 def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
-    scorer, plan = run.scorer, run.manifest.plan
+    scorer, form = run.scorer, Form(run)
     # The stock documentation pages load their scripts from the network.
     app = FastAPI(title=run.name, version=__version__, docs_url=None, redoc_url=None)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("specnet.serve", ""), autoescape=True
-    )
-    form = templates.get_template("form.html.jinja").render(
-        plan=plan, example=description.example_row(plan)
-    )
 
-    async def predict(request: Request) -> Response:
-        try:
-            async with asyncio.timeout(BODY_SECONDS):
-                body = await _body(request)
-            if body is None:
-                return _refusal(413, f"the body is larger than {MOST_BYTES:,} bytes", [])
-            if len(body) < _INLINE_BYTES:
-                return _answer(scorer, body)
-            return await run_in_threadpool(_answer, scorer, body)
-        except TimeoutError:
-            refusal = _refusal(408, f"the body did not arrive within {BODY_SECONDS} seconds", [])
-        except asyncio.CancelledError:  # Only a server that is stopping cancels a request.
-            refusal = _refusal(503, "the server is stopping", [])
-        refusal.headers["Connection"] = "close"
-        return refusal
+    async def predict(body: bytearray) -> Response:
+        if len(body) >= _INLINE_BYTES:
+            return await run_in_threadpool(lambda: _answer(scorer, _question(body)))
+        question = _question(body)
+        if question.reasons:
+            return await run_in_threadpool(_answer, scorer, question)
+        return _answer(scorer, question)
+
+    async def submit(body: bytearray) -> Response:
+        return _json(200, await run_in_threadpool(form.reply, Submission.model_validate_json(body)))
 
     # A plain route, called directly: FastAPI's own handling would take longer than the prediction.
-    predict_route = Route("/predict", predict, methods=["POST"])
-    app.routes.append(predict_route)
+    predict_route = _post_route("/predict", predict)
+    app.routes.extend([predict_route, _post_route("/form", submit)])
+    app.mount("/static", StaticFiles(packages=[("specnet.serve.form", "static")]))
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -87,12 +86,10 @@ def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
 
     @app.get("/", include_in_schema=False)
     async def try_one_row() -> HTMLResponse:
-        return HTMLResponse(form, headers={"Content-Security-Policy": _POLICY})
+        return HTMLResponse(form.page, headers={"Content-Security-Policy": _POLICY})
 
     schema = app.openapi()
-    schema["paths"]["/predict"] = {
-        "post": description.predict_operation(scorer, Question.model_json_schema())
-    }
+    schema["paths"] = description.paths(scorer, Question.model_json_schema())
     app.openapi = lambda: schema  # type: ignore[method-assign]
     is_allowed = hosts.host_check(allowed_hosts)
 
@@ -105,6 +102,33 @@ def create_app(run: Run, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
         await handler(scope, receive, send)
 
     return dispatch
+
+
+def _post_route(path: str, handle: Callable[[bytearray], Awaitable[Response]]) -> Route:
+    """Reads the body within its limits, and turns what `handle` raises into a refusal."""
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                body = await _body(request)
+            if body is None:
+                return _refusal(413, f"the body is larger than {MOST_BYTES:,} bytes", [])
+            return await handle(body)
+        except ValidationError as error:
+            first = error.errors()[0]
+            return _refusal(422, first["msg"], list(first["loc"]))
+        except SpecnetError as error:
+            [problem, *_] = error.diagnostics
+            place = ["rows", error.row, error.column] if isinstance(error, RowError) else []
+            return _refusal(422, f"{problem.message} (help: {problem.help})", place, problem.code)
+        except TimeoutError:
+            refusal = _refusal(408, f"the body did not arrive within {BODY_SECONDS} seconds", [])
+        except asyncio.CancelledError:  # Only a server that is stopping cancels a request.
+            refusal = _refusal(503, "the server is stopping", [])
+        refusal.headers["Connection"] = "close"
+        return refusal
+
+    return Route(path, endpoint, methods=["POST"])
 
 
 async def _body(request: Request) -> bytearray | None:
@@ -122,19 +146,17 @@ async def _body(request: Request) -> bytearray | None:
     return body
 
 
-def _answer(scorer: Scorer, body: bytearray) -> Response:
-    try:
-        question = Question.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
-        options = Options(question.threshold, question.interval, question.strict)
-        scorer.predictor.check(options)
-        predictions, notices = scorer.rows(question.rows, options)
-    except ValidationError as error:
-        first = error.errors()[0]
-        return _refusal(422, first["msg"], list(first["loc"]))
-    except SpecnetError as error:
-        [problem, *_] = error.diagnostics
-        place: list[Any] = ["rows", error.row, error.column] if isinstance(error, RowError) else []
-        return _refusal(422, f"{problem.message} (help: {problem.help})", place, problem.code)
+def _question(body: bytearray) -> Question:
+    return Question.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
+
+
+def _answer(scorer: Scorer, question: Question) -> Response:
+    if question.reasons and len(question.rows) > MOST_EXPLAINED_ROWS:
+        message = f"reasons are given for at most {MOST_EXPLAINED_ROWS:,} rows in one request"
+        return _refusal(422, message, ["reasons"])
+    options = Options(question.threshold, question.interval, question.strict, question.reasons)
+    scorer.predictor.check(options)
+    predictions, notices = scorer.rows(question.rows, options)
     return _json(200, {"predictions": predictions, "notices": notices})
 
 
