@@ -40,7 +40,7 @@ def test_public_functions_document_their_parameters():
     functions = [
         one for name in specnet.__all__ if inspect.isfunction(one := getattr(specnet, name))
     ]
-    methods = ("predict", "evaluate", "encode", "export", "report")
+    methods = ("predict", "explain", "evaluate", "encode", "export", "report")
     for function in [*functions, *(getattr(specnet.Run, name) for name in methods)]:
         named = set(inspect.signature(function).parameters) - {"self", "options"}
         assert named <= set(re.findall(r"^\s*(\w+) : ", function.__doc__, re.MULTILINE)), function
