@@ -33,6 +33,11 @@ def test_costs_choose_the_cheapest_threshold(alarm, miss, train):
     assert cost(found) == min(map(cost, [*np.unique(chances), 1]))
 
 
+def test_no_alarm_is_raised_where_each_would_cost_more_than_it_saves():
+    [head] = heads_of(compiled(spec_with({"false_positive": 9, "false_negative": 1})).plan)
+    assert 0.8 < threshold_of(head, np.array([[0.8], [0.6], [0.1]]), np.array([0.0, 1, 0])) < 1
+
+
 @pytest.mark.parametrize("recall", [0.3, 0.7, 1])
 def test_a_recall_is_met_with_the_fewest_alarms(recall):
     found, truth, chances = chosen({"recall": recall})
