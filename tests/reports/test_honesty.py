@@ -39,6 +39,8 @@ def test_without_test_rows_there_is_one_validation_figure():
     [verdict] = run.findings.verdicts
     assert verdict.score == pytest.approx(run.metrics["validation"]["price"]["rmse"])
     assert 8 < run.findings.baselines[1].metrics["rmse"] < 13  # The noise is 10.
+    assert "the blend predicts" in verdict.headline
+    assert sum(round(100 * one.share) for one in run.findings.blend) == 100
 
 
 def test_training_rows_give_no_claim():

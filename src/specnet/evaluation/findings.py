@@ -1,5 +1,7 @@
 """The evidence behind a verdict: what the errors on a number or a category look like."""
 
+from collections import Counter
+
 import numpy as np
 
 from specnet.columns.ordered import histogram
@@ -8,13 +10,22 @@ from specnet.evaluation import calibration
 from specnet.evaluation.metrics import Predictions, ranked_counts
 from specnet.records.arrays import Floats, Rows, thinned
 from specnet.records.outcome import Residuals
-from specnet.records.report import CategoryFindings, ClassScores, Coverage, Curve, NumberFindings
+from specnet.records.report import (
+    CategoryFindings,
+    ClassScores,
+    ConfusedPair,
+    Coverage,
+    Curve,
+    Cutoff,
+    NumberFindings,
+)
 
 OTHERS = "(others)"
 _POINTS = 1_500
 _CURVE_POINTS = 120
 _CURVES = 6
 _CONFUSION_LABELS = 30
+_CONFUSED_PAIRS = 8
 _INTERVAL_LEVELS = (0.8, 0.9, 0.95)
 
 
@@ -46,7 +57,9 @@ def interval_coverage(
     return found
 
 
-def category_findings(predictions: Predictions, trained: Rows) -> CategoryFindings:
+def category_findings(
+    predictions: Predictions, trained: Rows, cutoffs: list[Cutoff]
+) -> CategoryFindings:
     """`trained` counts each label in the training rows."""
     target = predictions.target
     hits, chosen, true = (tally[:-1].tolist() for tally in predictions.tallies)
@@ -75,6 +88,8 @@ def category_findings(predictions: Predictions, trained: Rows) -> CategoryFindin
         reliability=_reliability(predictions),
         positive=target.levels[target.positive] if target.is_binary else None,
         threshold=predictions.threshold if target.is_binary else None,
+        cutoffs=cutoffs,
+        confused=[] if target.is_binary else _confused_pairs(predictions),
     )
 
 
@@ -101,6 +116,24 @@ def _confusion(predictions: Predictions, shown: Rows) -> tuple[list[str], list[l
     if matrix[-1].any() or matrix[:, -1].any():
         return [*labels, OTHERS], matrix.tolist()
     return labels, matrix[:-1, :-1].tolist()
+
+
+def _confused_pairs(predictions: Predictions) -> list[ConfusedPair]:
+    """Most mistakes first, and within a pair the commoner mistake first."""
+    wrong = (predictions.codes != predictions.chosen) & (predictions.codes >= 0)
+    true, chosen = predictions.codes[wrong].tolist(), predictions.chosen[wrong].tolist()
+    counts, labels = Counter(zip(true, chosen, strict=True)), predictions.target.levels
+    pairs = [(a, b) for a, b in sorted(counts) if (counts[a, b], b) > (counts[b, a], a)]
+    pairs.sort(key=lambda pair: -counts[pair] - counts[pair[::-1]])
+    return [
+        ConfusedPair(
+            first=labels[a],
+            second=labels[b],
+            first_as_second=counts[a, b],
+            second_as_first=counts[b, a],
+        )
+        for a, b in pairs[:_CONFUSED_PAIRS]
+    ]
 
 
 def _curves(predictions: Predictions, code: int) -> tuple[Curve, Curve]:

@@ -54,7 +54,7 @@ def importance(
     results, spans, values = [], plan.input_spans, np.tile(values, (repeats, 1))
     with np.errstate(all="ignore"):
         usual = errors()
-        for at, column in enumerate(feature.name for feature in plan.features):
+        for column, held in plan.value_columns.items():
             # A transform may read other columns too, so it is worked out again.
             mixed = [
                 one for one in plan.inputs if one.transform and column in one.transform.sources
@@ -67,7 +67,7 @@ def importance(
             rows[:, own] = rows[:, own][order]
             if mixed:
                 shuffled = values.copy()
-                shuffled[:, at] = values[order, at]
+                shuffled[:, held] = values[:, held][order]
                 rows[:, shared] = np.hstack([encoder.vectors(one.name, shuffled) for one in mixed])
             results += [
                 Importance(column=column, target=head.target.name, increase=float(increase))

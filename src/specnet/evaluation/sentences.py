@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from specnet.diagnostics.figures import percent
 from specnet.diagnostics.wording import counted, figure, joined, quoted
 from specnet.evaluation.baselines import CONSTANT, LINEAR, TREES
 from specnet.evaluation.forecasts import LAST_SEASON, LAST_VALUE
@@ -11,17 +12,19 @@ from specnet.records.report import Baseline, EvaluatedRows
 
 _CALLED = {
     CONSTANT: "a constant guess",
-    LINEAR: "a linear model",
-    TREES: "boosted trees",
     LAST_VALUE: "repeating the last value",
     LAST_SEASON: "repeating the last season",
+    LINEAR: "a linear model",
+    TREES: "boosted trees",
 }
+"""The simplest first."""
 _PART_NAMES = {"test": "test row", "validation": "validation row", "train": "training row"}
 _DOMINANT_SHARE = 0.85
 """Past this share for one class, accuracy says little: always naming it is nearly as good."""
 
 
 def headline(
+    noun: str,
     predictions: Predictions,
     judging: EvaluatedRows,
     scores: Scores,
@@ -33,15 +36,15 @@ def headline(
         rows = f"a sample of {judging.rows:,} of the {rows}"
     spread = f" (95% interval {figure(span[0])} to {figure(span[1])})" if span else ""
     if (accuracy := scores.get("accuracy")) is not None:
-        result = _catches(predictions) or f"gets {name} right {accuracy:.1%} of the time"
+        result = _catches(predictions) or f"gets {name} right {percent(accuracy)} of the time"
         result += f", with a log loss of {figure(scores['log_loss'])}"
     else:
         result = f"predicts {name} with an RMSE of {figure(scores['rmse'])}"
-    return f"On {rows}, the network {result}{spread}.{_caution(judging)}"
+    return f"On {rows}, the {noun} {result}{spread}.{_caution(judging)}"
 
 
 def _catches(predictions: Predictions) -> str:
-    """Where one class dominates, how the network does at finding the others."""
+    """Where one class dominates, how the model does at finding the others."""
     hits, _, true = (tally[:-1] for tally in predictions.tallies)
     usual, levels = int(np.argmax(true)), predictions.target.levels
     if true[usual] < _DOMINANT_SHARE * len(predictions.truth):
@@ -77,7 +80,7 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
             (f"{_CALLED[one.name]} ({figure(one.metrics[metric])})" for one in chosen), word
         )
 
-    sentences = []
+    sentences = _simpler_model(baselines, metric)
     if worse := named("worse", "or"):
         sentences.append(f"It does not beat {worse}, which did better.")
     if unclear := named("unclear", "or"):
@@ -87,3 +90,13 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
     if handicaps := [f"{_CALLED[one.name]} {one.handicap}" for one in baselines if one.handicap]:
         sentences.append(f"To save time, {'; '.join(handicaps)}. A full fit may do better.")
     return " ".join(sentences)
+
+
+def _simpler_model(baselines: list[Baseline], metric: str) -> list[str]:
+    """Names the best baseline that won or, if none did, the simplest that did not lose."""
+    if winners := [one for one in baselines if one.outcome == "worse"]:
+        best = min(winners, key=lambda one: one.metrics[metric] or 0)
+        return [f"A simpler model would do better: {_CALLED[best.name]}."]
+    tied = {one.name for one in baselines if one.outcome == "unclear"}
+    simplest = [called for name, called in _CALLED.items() if name in tied][:1]
+    return [f"On this evidence, a simpler model would do: {called}." for called in simplest]

@@ -9,11 +9,13 @@ import pyarrow as pa
 from specnet.columns.profile import shown_row, summarise
 from specnet.compiler.planning import Compiled
 from specnet.findings.description import layers_of, shares_of
+from specnet.findings.effects import effects
 from specnet.findings.verdicts import Evaluator
 from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.model import Model
 from specnet.records.arrays import thinned
 from specnet.records.outcome import Metrics, Provenance
+from specnet.records.plan import RowCounts
 from specnet.records.report import ColumnSummary, DataSummary, Importance, Pairs, Report, Search
 from specnet.reports.redaction import redacted
 from specnet.spec.loading import to_toml
@@ -37,7 +39,7 @@ def build_report(
     compiled, tree = compilation.compiled, compilation.loaded.shareable_tree
     importance = evaluator.importance(model)
     columns, data = _columns(compiled), _data(compiled, importance)
-    judging, verdicts, baselines = evaluator.verdicts(model)
+    judging, verdicts, baselines = evaluator.verdicts(model, importance)
     most = min(_PREDICTED_ROWS, _PREDICTED_CELLS // predictions.num_columns)
     report = Report(
         name=compiled.plan.name,
@@ -50,6 +52,7 @@ def build_report(
         verdicts=verdicts,
         baselines=baselines,
         importance=importance,
+        effects=effects(model, importance, evaluator.rows),
         predictions=predictions.take(thinned(np.arange(len(predictions)), most)).to_pylist(),
         columns=columns,
         data=data,
@@ -82,6 +85,7 @@ def _columns(compiled: Compiled) -> list[ColumnSummary]:
 
 def _data(compiled: Compiled, importance: list[Importance]) -> DataSummary:
     plan, prepared, table = compiled.plan, compiled.prepared, compiled.prepared.table
+    parts = prepared.parts
     names = [name for role in ("id", "target", "feature") for name in prepared.named(role)]
     return DataSummary(
         source=table.label,
@@ -89,6 +93,9 @@ def _data(compiled: Compiled, importance: list[Importance]) -> DataSummary:
         split_method=plan.split_method,
         split_reason=plan.split_reason,
         parts=plan.rows,
+        pooled=RowCounts(
+            train=len(parts.train), validation=len(parts.validation), test=len(parts.test)
+        ),
         left_out=plan.left_out,
         unused=prepared.named("ignore"),
         first_rows=[

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from specnet.diagnostics.figures import in_hundredths
 from specnet.diagnostics.wording import listed
 from specnet.records.plan import Node, Plan
 from specnet.records.report import Layer, Share
@@ -39,7 +40,7 @@ def layers_of(plan: Plan) -> list[Layer]:
 
 
 def shares_of(plan: Plan) -> list[Share]:
-    """Nothing for one design alone. Before training, they are the shares that it starts from."""
+    """In whole percents, or nothing for one design alone. Before training, it starts from these."""
     if not plan.parts and not plan.networks[1:]:
         return []
     shares = []
@@ -53,7 +54,7 @@ def shares_of(plan: Plan) -> list[Share]:
         by_name |= {_PARTS[part.kind]: part.weight for part in parts}
         shares += [
             Share(name=name, target=output.targets[0], share=share)
-            for name, share in by_name.items()
+            for name, share in zip(by_name, in_hundredths(list(by_name.values())), strict=True)
         ]
     return shares
 

@@ -8,16 +8,31 @@ import numpy as np
 from specnet.columns.profile import shown_row
 from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import Head
-from specnet.evaluation import bootstrap, findings, importance, sentences
+from specnet.evaluation import bootstrap, findings, importance, segments, sentences
+from specnet.evaluation.cutoffs import cutoffs
 from specnet.evaluation.formula import formula
 from specnet.evaluation.metrics import Predictions
 from specnet.findings.baselines import Baselines, Holdout
+from specnet.findings.description import shares_of
+from specnet.findings.effects import ranked_features
 from specnet.pipeline.model import Model, place_column
 from specnet.records.arrays import Floats, Parts, Rows, thinned
-from specnet.records.report import Baseline, EvaluatedRows, Importance, Part, Row, Verdict
+from specnet.records.report import (
+    MOST_TARGETS,
+    Baseline,
+    Cutoff,
+    EvaluatedRows,
+    Importance,
+    Part,
+    Row,
+    Segment,
+    Verdict,
+    model_noun,
+)
 
 _MOST_ROWS, _MOST_CELLS = 100_000, 20_000_000
 _WORST_ROWS = 10
+_SEGMENTED_CELLS, _FEWEST_SEGMENTED, _MOST_SEGMENTED = 500_000, 3, 30
 
 
 class Evaluator:
@@ -51,14 +66,18 @@ class Evaluator:
         asked = (replace(one, asked=np.intersect1d(one.asked, self.rows)) for one in holdouts)
         self._baselines = Baselines(compiled, [one for one in asked if one.asked.size], background)
 
-    def verdicts(self, model: Model) -> tuple[EvaluatedRows, list[Verdict], list[Baseline]]:
+    def verdicts(
+        self, model: Model, ranked: list[Importance]
+    ) -> tuple[EvaluatedRows, list[Verdict], list[Baseline]]:
         judging, validation = self._judging, self._compiled.prepared.parts.validation
         if judging.part == "validation":
             outputs = model.validation_outputs[validation.searchsorted(self.rows)]
         else:
             outputs = model.outputs(self.rows)
         with np.errstate(all="ignore"):
-            results = [self._verdict(model, head, outputs) for head in model.predictor.heads]
+            results = [
+                self._verdict(model, head, outputs, ranked) for head in model.predictor.heads
+            ]
         return (
             judging,
             [verdict for verdict, _ in results],
@@ -78,7 +97,9 @@ class Evaluator:
             self._compiled.truths(rows),
         )
 
-    def _verdict(self, model: Model, head: Head, outputs: Floats) -> tuple[Verdict, list[Baseline]]:
+    def _verdict(
+        self, model: Model, head: Head, outputs: Floats, ranked: list[Importance]
+    ) -> tuple[Verdict, list[Baseline]]:
         compiled, target = self._compiled, head.target
         metric = target.error_metric
         truth = compiled.values(target, self.rows)
@@ -97,7 +118,9 @@ class Evaluator:
         if target.has_classes:
             trained = compiled.values(target, compiled.prepared.parts.train).astype(np.intp)
             category = findings.category_findings(
-                predictions, np.bincount(trained, minlength=len(target.levels))
+                predictions,
+                np.bincount(trained, minlength=len(target.levels)),
+                _cutoffs(model, head),
             )
         else:
             residuals = model.predictor.calibration.residuals[target.name]
@@ -107,6 +130,7 @@ class Evaluator:
                 else []
             )
             number = findings.number_findings(predictions, coverage)
+        noun = model_noun(shares_of(model.compiled.plan), len(compiled.plan.members))
         verdict = Verdict(
             target=target.name,
             metric=metric,
@@ -115,18 +139,33 @@ class Evaluator:
             high=span[1] if span else None,
             metrics=scores,
             beats_baselines=bool(scored) and all(one.outcome == "better" for one in scored),
-            headline=sentences.headline(predictions, self._judging, scores, span),
+            headline=sentences.headline(noun, predictions, self._judging, scores, span),
             comparison=sentences.comparison(scored, metric),
             worst=self._worst(predictions),
             number=number,
             category=category,
             formula=formula(compiled.plan, head, model.predictor.forward, truth),
+            segments=self._segments(predictions, ranked),
         )
         return verdict, scored
 
+    def _segments(self, predictions: Predictions, ranked: list[Importance]) -> list[Segment]:
+        compiled, target = self._compiled, predictions.target
+        targets, table = compiled.plan.targets[:MOST_TARGETS], compiled.prepared.table
+        if target not in targets or self._judging.part == "train":
+            return []
+        affordable = _SEGMENTED_CELLS // (len(self.rows) * len(targets))
+        most = min(max(affordable, _FEWEST_SEGMENTED), _MOST_SEGMENTED)
+        segmentations = [
+            segments.segmentation(one, table[one.name].type, compiled.values(one, self.rows))
+            for one in ranked_features(compiled, ranked, target.name)[:most]
+        ]
+        groups = compiled.prepared.splitting.groups(self.rows)
+        return segments.segment_scores(predictions, segmentations, groups)
+
     def _worst(self, predictions: Predictions) -> list[Row]:
         target, plan, table = predictions.target, self._compiled.plan, self._compiled.prepared.table
-        names = [*plan.ids[:2], target.name]
+        names, confidence = [*plan.ids[:2], target.name], f"{target.prediction_column}_prob"
         worst: Rows = findings.worst_rows(predictions, _WORST_ROWS)
         rows = []
         for at in worst.tolist():
@@ -138,14 +177,26 @@ class Evaluator:
             row |= shown_row(table, names, source)
             if target.has_classes:
                 row[target.prediction_column] = target.levels[predictions.chosen[at]]
-                row[f"{target.name}_prob"] = round(
-                    float(predictions.estimate[at, predictions.chosen[at]]), 4
-                )
+                code = target.positive if target.is_binary else predictions.chosen[at]
+                name = target.probability_columns[code] if target.is_binary else confidence
+                row[name] = float(predictions.estimate[at, code])
             else:
                 row[target.prediction_column] = float(predictions.estimate[at, 0])
-                row[f"{target.name}_error"] = float(f"{predictions.errors[at]:.4g}")
+                row[f"{target.name}_error"] = float(predictions.errors[at])
             rows.append(row)
         return rows
+
+
+def _cutoffs(model: Model, head: Head) -> list[Cutoff]:
+    """From validation rows, so that choosing one leaves the test scores honest."""
+    target, rows = head.target, model.compiled.prepared.parts.validation
+    if not target.is_binary:
+        return []
+    return cutoffs(
+        model.compiled.values(target, rows) == target.positive,
+        head.estimate(model.validation_outputs)[:, target.positive],
+        model.predictor.threshold(target),
+    )
 
 
 def _folds_of(parts: Parts) -> list[Holdout]:

@@ -11,6 +11,9 @@ Row = dict[str, bool | int | float | str | None]
 Part = Literal["test", "validation", "train"]
 Outcome = Literal["better", "unclear", "worse"]
 
+MOST_TARGETS = 8
+"""Targets beyond these get a verdict and scores, but no figures."""
+
 
 class Histogram(Record):
     """Counts in equal bins from `low` to `high`."""
@@ -64,7 +67,7 @@ class Baseline(Record):
     """Any corner that it cut to save time."""
     metrics: Scores
     outcome: Outcome
-    """How the network compares, by a paired bootstrap of the verdict's metric."""
+    """How the model compares, by a paired bootstrap of the verdict's metric."""
 
 
 class Share(Record):
@@ -81,6 +84,47 @@ class Importance(Record):
     column: str
     target: str
     increase: float
+
+
+class EffectPoint(Record):
+    name: str
+    """The column's value, as people write it."""
+    at: float | None
+    """Its place on an axis. A category and a missing value have none."""
+    share: float
+    """Of the training rows, those that have this value or are nearest to it."""
+    predictions: list[float]
+    """The mean prediction or, for each of the effect's `labels`, the mean probability."""
+
+
+class Effect(Record):
+    """What the model predicts as one column takes each value, and the others stay as they are."""
+
+    column: str
+    target: str
+    labels: list[str]
+    is_amount: bool
+    """Whether the points' places are the column's own numbers, as a date's are not."""
+    points: list[EffectPoint]
+    spread: Histogram | None
+    """The training rows between the first point and the last, unless it is a category."""
+
+
+class Segment(Record):
+    """The judged rows that share a value, or a range of them. Too few get no score."""
+
+    column: str
+    name: str
+    rows: int
+    score: float | None = None
+    low: float | None = None
+    high: float | None = None
+    """The verdict's metric, and its 95% interval."""
+    accuracy: float | None = None
+    bias: float | None = None
+    """The mean of predicted minus true."""
+    is_weak: bool = False
+    """Whether its error exceeds that of the other rows, beyond the noise."""
 
 
 class Words(Record):
@@ -123,6 +167,24 @@ class ClassScores(Record):
     f1: float | None
 
 
+class Cutoff(Record):
+    """Counts of validation rows, if the positive label is predicted from this probability."""
+
+    threshold: float
+    caught: int
+    missed: int
+    false_alarms: int
+
+
+class ConfusedPair(Record):
+    """How many rows of each class were taken for the other."""
+
+    first: str
+    second: str
+    first_as_second: int
+    second_as_first: int
+
+
 class CategoryFindings(Record):
     classes: list[ClassScores]
     confusion_labels: list[str]
@@ -133,6 +195,8 @@ class CategoryFindings(Record):
     reliability: Curve
     positive: str | None
     threshold: float | None
+    cutoffs: list[Cutoff] = []
+    confused: list[ConfusedPair] = []
 
 
 class Formula(Record):
@@ -160,6 +224,7 @@ class Verdict(Record):
     number: NumberFindings | None
     category: CategoryFindings | None
     formula: Formula | None
+    segments: list[Segment] = []
 
 
 class EvaluatedRows(Record):
@@ -186,6 +251,8 @@ class DataSummary(Record):
     split_method: str
     split_reason: str = ""
     parts: RowCounts
+    pooled: RowCounts | None = None
+    """The rows that any member used, where `parts` counts one member's."""
     left_out: dict[str, int]
     unused: list[str]
     first_rows: list[Row]
@@ -219,6 +286,7 @@ class Report(Record):
     verdicts: list[Verdict]
     baselines: list[Baseline]
     importance: list[Importance]
+    effects: list[Effect] = []
     words: list[Words] = []
     predictions: list[Row]
     columns: list[ColumnSummary]
@@ -233,3 +301,7 @@ class Report(Record):
     search: Search | None = None
     shows_rows: bool = True
     """False once ids, raw rows, text and folders have been taken out."""
+
+
+def model_noun(blend: list[Share], members: int) -> str:
+    return "blend" if blend else "ensemble" if members > 1 else "network"

@@ -44,6 +44,7 @@ def redacted(report: Report, plan: Plan) -> Report:
         one.model_copy(
             update={
                 "worst": without_ids(one.worst),
+                "segments": [part for part in one.segments if part.column not in private],
                 "formula": one.formula and _without_levels(one.formula, features, safe),
             }
         )
@@ -64,6 +65,7 @@ def redacted(report: Report, plan: Plan) -> Report:
             "spec": to_toml(tree),
             "settings": settings(tree),
             "verdicts": verdicts,
+            "effects": [one for one in report.effects if one.column not in private],
             "words": [
                 one
                 for one in report.words
