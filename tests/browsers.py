@@ -21,7 +21,7 @@ PAPER = 718
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 _HEIGHT = 800
 _OFFLINE_CHROMIUM = ["--disable-background-networking", "--disable-component-update"]
-_OFFLINE_FIREFOX = 'user_pref("network.dns.disabled", true);'
+_OFFLINE_FIREFOX = 'user_pref("network.dns.disabled", true); user_pref("network.proxy.type", 0);'
 
 _APPLY_MEDIA = """query => {
   for (const rule of [...document.styleSheets].flatMap(sheet => [...sheet.cssRules])) {
@@ -97,7 +97,9 @@ def firefox():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         Path(profile, "user.js").write_text(_OFFLINE_FIREFOX)
         command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
-        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        )
         try:
             address = next(filter(None, map(partial(re.search, r"ws://\S+"), process.stderr)))[0]
             threading.Thread(target=process.stderr.read, daemon=True).start()  # Lest it fill.

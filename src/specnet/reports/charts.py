@@ -4,71 +4,32 @@ Drawing them with matplotlib would take longer than training a small network, an
 in its own fonts, which lack most scripts.
 """
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from specnet.records.outcome import Epoch
-from specnet.records.report import Curve, Histogram, NumberFindings, Pairs, Search
+import numpy as np
+
+from specnet.diagnostics.figures import amount, percent
+from specnet.diagnostics.wording import joined
+from specnet.records.outcome import VALIDATION, Epoch
+from specnet.records.report import Curve, Effect, Histogram, NumberFindings, Pairs, Search
+from specnet.reports.axes import Axis
 
 WIDTH, HEIGHT = 360, 250
-LEFT, RIGHT, TOP, BOTTOM = 54, 346, 10, 208
+LEFT, RIGHT, TOP, BOTTOM = 60, 346, 10, 208
 _LINE_POINTS = 400
 _ROW_POINTS = 80
+_FEWEST_CURVE_POINTS = 4
+_SPREAD_HEIGHT = 36
+_SAME_CURVE = 0.002
 
 Values = Sequence[float | None]
 
 
 @dataclass(frozen=True)
-class Axis:
-    low: float
-    high: float
-    start: float
-    end: float
-    is_log: bool = False
-    is_whole: bool = False
-
-    @classmethod
-    def over(
-        cls, values: Iterable[float | None], start: float, end: float, *, may_be_log: bool = False
-    ) -> "Axis":
-        known = [value for value in values if value is not None] or [0]
-        low, high = min(known), max(known)
-        if may_be_log and low > 0 and high / low > 30:
-            return cls(low / 1.15, high * 1.15, start, end, is_log=True)
-        margin = (high - low) * 0.04 or abs(high) * 0.1 or 1
-        return cls(
-            low - margin, high + margin, start, end, is_whole=all(isinstance(x, int) for x in known)
-        )
-
-    def __call__(self, value: float) -> float:
-        low, high, at = map(math.log if self.is_log else float, (self.low, self.high, value))
-        return round(self.start + (at - low) / (high - low or 1) * (self.end - self.start), 1)
-
-    @property
-    def ticks(self) -> list[tuple[float, str]]:
-        if self.is_log:
-            first, last = math.ceil(math.log10(self.low)), math.floor(math.log10(self.high))
-            values = [10.0**power for power in range(first, last + 1, (last - first) // 5 + 1)]
-            return [(self(value), _tick_label(value, value)) for value in values]
-        rough = max((self.high - self.low) / 6, 1 if self.is_whole else 1e-300)
-        unit = 10.0 ** math.floor(math.log10(rough))
-        step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= rough)
-        counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)[:7]
-        return [(self(count * step), _tick_label(count * step, step)) for count in counts]
-
-
-def _tick_label(value: float, step: float) -> str:
-    for size, suffix in ((1e15, None), (1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if suffix and step >= size / 10 and 10 * size <= abs(value) * 10 < 1e16:
-            return f"{value / size:.6g}{suffix}"
-    return f"{value:.6g}"
-
-
-@dataclass(frozen=True)
 class Mark:
     kind: str
-    """`line`, `dots`, `bars` or `guide`, as the style sheet knows them."""
+    """`line`, `dots`, `bars`, `spread` or `guide`, as the style sheet knows them."""
     path: str
     colour: int = 0
     label: str = ""
@@ -79,6 +40,7 @@ class Chart:
     x: Axis
     y: Axis
     marks: list[Mark] = field(default_factory=list)
+    note: str = ""
 
     @classmethod
     def over(
@@ -124,9 +86,60 @@ def learning_curves(history: list[Epoch], name: str, best_epoch: int) -> Chart:
     return chart.upright(best_epoch, "best epoch")
 
 
-def followed_scores(history: list[Epoch]) -> list[str]:
-    names = [name for name in history[0] if name not in ("epoch", "learning_rate")]
-    return [name for name in names if not name.startswith("val_") or f"val_{name}" in names]
+def followed_scores(history: list[Epoch]) -> dict[str, str]:
+    """The scores to draw, and their titles. Those that differ only in scale share a chart."""
+    drawn: dict[str, list[str]] = {}
+    for name in history[0]:
+        is_validation = name.startswith(VALIDATION) and VALIDATION + name not in history[0]
+        if name not in ("epoch", "learning_rate") and not is_validation:
+            same = (other for other in drawn if _same_shape(history, name, other))
+            drawn.setdefault(next(same, name), []).append(name)
+    return {
+        name: f"{name} (the same curve as {joined(alike[1:])})" if alike[1:] else name
+        for name, alike in drawn.items()
+    }
+
+
+def _same_shape(history: list[Epoch], *names: str) -> bool:
+    """By validation scores if there are any, since training scores come from a sample."""
+    prefix = VALIDATION if VALIDATION + names[0] in history[0] else ""
+    one, other = (np.array([r.get(prefix + name) for r in history], float) for name in names)
+    # So few points can be in proportion by chance.
+    scale = one[0] / other[0] if len(history) > 2 and other[0] else 1
+    return bool(np.allclose(one, other * scale, rtol=_SAME_CURVE, atol=0))
+
+
+def is_curve(effect: Effect) -> bool:
+    """Categories, and a few numbers, read better as a table."""
+    return sum(point.at is not None for point in effect.points) >= _FEWEST_CURVE_POINTS
+
+
+def effect_range(effects: list[Effect]) -> tuple[float, float]:
+    """One scale for all of a target's effects, so that a slight one looks slight."""
+    values = [x for effect in effects for point in effect.points for x in point.predictions]
+    return min(values, default=0), max(values, default=0)
+
+
+def effect_curves(effect: Effect, ends: tuple[float, float]) -> Chart:
+    """The curves stand clear of a histogram of the column, which runs along the foot."""
+    points = [(point.at, point) for point in effect.points if point.at is not None]
+    xs = [at for at, _ in points]
+    x, y = Axis.over(xs, LEFT, RIGHT), Axis.over(ends, BOTTOM - _SPREAD_HEIGHT, TOP)
+    if not effect.is_amount:
+        wanted = np.interp([0.2, 0.8], [0, 1], [xs[0], xs[-1]])
+        nearest = (points[np.abs(np.array(xs) - at).argmin()] for at in wanted)
+        x = replace(x, named=[(at, point.name) for at, point in nearest])
+    chart = Chart(x, replace(y, is_share=bool(effect.labels)))
+    for colour, label in enumerate(effect.labels if effect.labels[1:] else [""]):
+        ys = [point.predictions[colour] for _, point in points]
+        chart.add("line", xs, ys, colour, label).add("dots", xs, ys, colour)
+    if spread := effect.spread:
+        outline = bars(spread.counts, x(spread.low), x(spread.high), BOTTOM, y.start + 2)
+        chart.marks.append(Mark("spread", outline, label="where the rows are"))
+    if (last := effect.points[-1]).at is None:
+        values = joined(map(percent if effect.labels else amount, last.predictions))
+        chart.note = f"With a missing value, as in {percent(last.share)} of rows: {values}."
+    return chart
 
 
 def predicted_against_true(findings: NumberFindings) -> Chart:
