@@ -77,16 +77,16 @@ def baselines(**outcomes):
 
 
 @pytest.mark.parametrize(
-    ("linear", "trees", "start"),
+    ("linear", "trees", "end"),
     [
         ("unclear", "unclear", "On this evidence, a simpler model would do: a linear model."),
         ("worse", "worse", "A simpler model would do better: boosted trees."),
-        ("better", "better", "It beats a constant guess"),
+        ("better", "better", "a linear model (5) and boosted trees (4)."),
     ],
 )
-def test_the_verdict_says_outright_when_a_simpler_model_would_do(linear, trees, start):
+def test_the_verdict_says_outright_when_a_simpler_model_would_do(linear, trees, end):
     rivals = baselines(constant="better", linear=linear, trees=trees)
-    assert comparison(rivals, "rmse").startswith(start)
+    assert comparison(rivals, "rmse").endswith(end)
 
 
 def test_a_baseline_that_lost_is_called_worse(run):

@@ -26,6 +26,8 @@ def score(value: float | None) -> str:
 
 def amount(value: float) -> str:
     """A number in a column's own units, which may be years or codes: only millions get commas."""
+    if abs(value) >= 1e9:
+        return f"{value:.4g}"  # All its digits would not fit a table on paper.
     return figure(value).replace(",", "") if abs(value) < 1e6 else figure(value)
 
 

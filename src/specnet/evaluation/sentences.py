@@ -80,7 +80,7 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
             (f"{_CALLED[one.name]} ({figure(one.metrics[metric])})" for one in chosen), word
         )
 
-    sentences = _simpler_model(baselines, metric)
+    sentences = []
     if worse := named("worse", "or"):
         sentences.append(f"It does not beat {worse}, which did better.")
     if unclear := named("unclear", "or"):
@@ -89,7 +89,7 @@ def comparison(baselines: list[Baseline], metric: str) -> str:
         sentences.append(f"It beats {better}.")
     if handicaps := [f"{_CALLED[one.name]} {one.handicap}" for one in baselines if one.handicap]:
         sentences.append(f"To save time, {'; '.join(handicaps)}. A full fit may do better.")
-    return " ".join(sentences)
+    return " ".join(sentences + _simpler_model(baselines, metric))
 
 
 def _simpler_model(baselines: list[Baseline], metric: str) -> list[str]:

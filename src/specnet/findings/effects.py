@@ -115,7 +115,7 @@ def _points(kind: ColumnType, observed: Floats) -> tuple[Floats, Rows]:
     common = np.flatnonzero(counts >= FEWEST_ROWS)
     if kind.has_levels:
         common = common[different[common] >= 0][:_MOST_CATEGORIES]
-    elif len(different) > _EVEN_POINTS + _QUANTILES:
+    elif len(different) > _EVEN_POINTS + _QUANTILES or len(common) < 2 < len(different):
         points = landmarks(kind, observed, _across(observed))
         nearest = np.searchsorted((points[1:] + points[:-1]) / 2, observed)
         return points, np.bincount(nearest, minlength=len(points))

@@ -151,13 +151,15 @@ def worst(verdict: Verdict) -> Table:
         [cell(None) if row[key] is None else written(row[key]) for key, _, written in columns]
         for row in verdict.worst
     ]
-    return Table([heading for _, heading, _ in columns], rows)
+    text = [at for at, key in enumerate(keys) if isinstance(verdict.worst[0][key], str)]
+    return Table([heading for _, heading, _ in columns], rows, text)
 
 
 def first_rows(rows: list[Row]) -> Table:
     """Turned on its side, so that it fits a page however many columns there are."""
     headings = ["column", *(f"row {number}" for number in range(1, len(rows) + 1))]
-    return Table(headings, [[cell(name), *(exact(row[name]) for row in rows)] for name in rows[0]])
+    turned = [[cell(name), *(exact(row[name]) for row in rows)] for name in rows[0]]
+    return Table(headings, turned, text=range(len(headings)))
 
 
 def layers(report: Report) -> Table:
