@@ -1,40 +1,122 @@
-"""`export`: a run in a form that works elsewhere."""
+"""`export`: a run, or a spec, in a form that works elsewhere."""
 
+import os
 import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from specnet.api.run import PathLike, Run, load
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import quoted
+from specnet.diagnostics.wording import joined, listed, quoted
 from specnet.files import replacing, write_whole
+from specnet.io.reader import TableLike
+from specnet.observer import Observer
 from specnet.runs import layout
 
 if TYPE_CHECKING:
-    from specnet.api.run import Run
-
-_EXPORTS = {"": "onnx", ".onnx": "onnx", ".keras": "keras"}
+    from specnet.spec.loading import SpecLike
 
 
-def export(run: "Run", path: Path, format: str | None = None) -> Path:
-    run.require_spare(path)
-    format = format or _EXPORTS.get(path.suffix.lower())
-    if format is None:
+@dataclass(frozen=True)
+class _Request:
+    source: "Run | SpecLike"
+    path: Path
+    data: TableLike | None
+    observer: Observer
+
+    @property
+    def run(self) -> Run:
+        """For the formats that hold a trained model."""
+        if not isinstance(self.source, Run):
+            message = "a spec has no trained model, and can be exported only as a script"
+            raise errors.UNSUITED_REQUEST.error(message, "train it, or end the name with .py")
+        if self.data is not None:
+            raise errors.UNSUITED_REQUEST.error("only a script reads `data`", "leave it out")
+        return self.source
+
+
+def _onnx(request: _Request) -> None:
+    from specnet.onnx.export import export_onnx
+
+    write_whole(request.path, export_onnx(request.run.scorer.predictor))
+
+
+def _keras(request: _Request) -> None:
+    with replacing(request.path) as temporary:
+        shutil.copyfile(request.run.file(layout.KERAS_MODEL), temporary)
+
+
+def _python(request: _Request) -> None:
+    from specnet.api.scripting import export_script
+
+    export_script(request.source, request.path, request.data, request.observer)
+
+
+@dataclass(frozen=True)
+class _Format:
+    suffix: str
+    write: Callable[[_Request], None]
+    loader: str | None = None
+    """The program, if any, that insists on the suffix."""
+
+
+_FORMATS = {
+    "onnx": _Format(".onnx", _onnx),
+    "keras": _Format(".keras", _keras, loader="Keras"),
+    "python": _Format(".py", _python),
+}
+
+
+def export(
+    source: "Run | SpecLike",
+    path: PathLike,
+    format: str | None = None,
+    *,
+    data: TableLike | None = None,
+    observer: Observer | None = None,
+) -> Path:
+    """Write a run's model as one file, or a run or a spec as a Keras script, and give its path.
+
+    Parameters
+    ----------
+    source : Run, path, dict or Spec
+        A run or its folder; for a script, also a spec.
+    path : path
+        The file to write.
+    format : "onnx", "keras" or "python", optional
+        By default, as `path` ends.
+    data : path, DataFrame or list of dicts, optional
+        For a script, a table that takes the place of the spec's `[data]`. One that has no file
+        is written beside the script.
+    observer : Observer, optional
+        Hears notices, warnings and progress. By default the first two are Python warnings.
+    """
+    path = Path(path)
+    if isinstance(source, str | os.PathLike) and not names_a_spec(Path(source)):
+        source = load(source)
+    if isinstance(source, Run):
+        source.require_spare(path)
+    _format_for(path, format).write(_Request(source, path, data, observer or Observer()))
+    return path
+
+
+def names_a_spec(path: Path) -> bool:
+    return not path.is_dir() and path.suffix.lower() == ".toml"
+
+
+def _format_for(path: Path, name: str | None) -> _Format:
+    by_suffix = {"": "onnx"} | {one.suffix: known for known, one in _FORMATS.items()}
+    if (name := name or by_suffix.get(path.suffix.lower())) is None:
         raise errors.UNSUITED_REQUEST.error(
             f"no export format ends in {quoted(path.suffix)}",
-            "end the name with .onnx or .keras, or give the format",
+            f"end the name with {joined(filter(None, by_suffix), 'or')}, or give the format",
         )
-    if format == "keras" and path.suffix != ".keras":
-        message = f"Keras would not load {path.name}"
-        raise errors.UNSUITED_REQUEST.error(message, "end the name with .keras")
-    if format == "keras":
-        with replacing(path) as temporary:
-            shutil.copyfile(run.file(layout.KERAS_MODEL), temporary)
-    elif format == "onnx":
-        from specnet.onnx.export import export_onnx
-
-        write_whole(path, export_onnx(run.scorer.predictor))
-    else:
-        raise errors.UNSUITED_REQUEST.error(
-            f"cannot export as {quoted(format)}", 'use "onnx" or "keras"'
-        )
-    return path
+    if (format := _FORMATS.get(name)) is None:
+        message = f"cannot export as {quoted(name)}"
+        raise errors.UNSUITED_REQUEST.error(message, f"use {listed(_FORMATS, 'or')}")
+    if format.loader and path.suffix != format.suffix:
+        message = f"{format.loader} would not load {path.name}"
+        raise errors.UNSUITED_REQUEST.error(message, f"end the name with {format.suffix}")
+    return format

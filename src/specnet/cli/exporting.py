@@ -1,29 +1,30 @@
 """The command that takes a model elsewhere."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
 
 import click
 
 from specnet.cli import shell
 from specnet.cli.opening import open_run
-from specnet.cli.terminal import say
-
-if TYPE_CHECKING:
-    pass
+from specnet.cli.terminal import TERMINAL, say
 
 
 @shell.command()
-@shell.run_argument
+@click.argument("source", metavar="RUN_OR_SPEC", type=shell.PATH)
 @click.option(
     "--format",
-    type=click.Choice(["onnx", "keras"]),
-    help="onnx holds the encodings too; keras the network alone. By default, as PATH ends.",
+    type=click.Choice(["onnx", "keras", "python"]),
+    help="onnx holds the encodings too, and keras the network alone. python is a script that "
+    "trains it, and also takes a spec. By default, as PATH ends.",
 )
 @click.option("--output", "-o", required=True, type=shell.PATH, help="The file to write.")
-def export(run: Path, format: Literal["onnx", "keras"] | None, output: Path) -> None:
-    """Write the model as one file, to use elsewhere."""
-    say(str(open_run(run).export(output, format)))
+@click.option("--data", type=shell.PATH, help="For a script, a table in place of the spec's.")
+def export(source: Path, format: str | None, output: Path, data: Path | None) -> None:
+    """Write the model as one file, or as a Keras script, to use elsewhere."""
+    from specnet.api import exporting
+
+    opened = source if exporting.names_a_spec(source) else open_run(source)
+    say(str(exporting.export(opened, output, format, data=data, observer=TERMINAL)))
 
 
 COMMANDS = [export]
