@@ -104,5 +104,6 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
 def _detail(node: Node, targets: tuple[str, ...]) -> str:
     arguments = node.layer.arguments
     parts = [str(arguments[key]) for key in ("activation", "rate", "stddev") if key in arguments]
+    parts += [f"shares {listed([node.shares])}"] if node.shares else []
     parts += [f"→ {listed(targets, most=3)}"] if targets else []
     return " ".join(part for part in parts if part != "linear")

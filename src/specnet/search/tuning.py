@@ -171,7 +171,7 @@ def _usual_space(spec: Spec) -> dict[str, Dimension]:
         highest = max(rate, min(rate * 30, spec.train.optimizer.highest_sane_rate))
         space["train.optimizer.learning_rate"] = {"low": rate / 10, "high": highest, "log": True}
     layers = spec.model.layers
-    is_stack = not any(layer.sources for layer in layers)
+    is_stack = not any(layer.sources or layer.share for layer in layers)
     if (
         is_stack
         and isinstance(first := layers[0], Dense)
