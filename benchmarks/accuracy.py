@@ -11,6 +11,9 @@ A table in time order has this line instead:
 
 Its split s is a window of `horizon` times, which ends s windows before the table does. Errors are
 then relative to the naive forecast, which repeats each series' last `season` times.
+
+`text = ["review"]` names a table's text columns to the peers. specnet is not told: it takes the
+columns of the spec that `init` writes from the training rows, and `init` is not timed.
 """
 
 import argparse
@@ -27,7 +30,7 @@ import numpy as np
 import pandas as pd
 
 PRESETS = ["fast", "balanced", "best"]
-PEERS = ["catboost", "lightgbm", "realmlp", "autogluon"]
+PEERS = ["catboost", "lightgbm", "realmlp", "autogluon", "skrub"]
 SLOW = ["realmlp", "autogluon", "ludwig"]
 AUTOGLUON_SECONDS = 90
 
@@ -50,6 +53,8 @@ def fit_specnet(preset, frame, entry, is_test):
         "model": {"preset": preset},
     }
     table = frame.assign(**{"(part)": np.where(is_test, "test", "train")})
+    if "text" in entry:
+        spec["columns"] = columns_by_init(frame[~is_test], target)
     if "time" in entry:
         spec["split"] = {"method": "time", "by": entry["time"], "test": float(is_test.mean())}
         spec["columns"] |= {name: {"type": "category"} for name in entry["series"]}
@@ -70,16 +75,40 @@ def fit_specnet(preset, frame, entry, is_test):
     return np.column_stack([answers[f"{target}_prob_{label}"] for label in labels]), seconds, None
 
 
+def columns_by_init(frame, target):
+    import specnet
+    from specnet.observer import Silent
+
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(table := Path(folder, "table.csv"), index=False)
+        spec = specnet.init(table, [target], Path(folder, "spec.toml"), observer=Silent())
+        return tomllib.loads(spec.read_text(encoding="utf-8"))["columns"]
+
+
 def fit_peer(name, frame, entry, is_test):
     target, kind = entry["target"], entry["type"]
     x, y, is_number = frame.drop(columns=target), frame[target], kind == "number"
     text = [column for column in x if not pd.api.types.is_numeric_dtype(x[column])]
-    x[text] = x[text].fillna("(gap)").astype(object).astype("category")
+    if name != "skrub":
+        x[text] = x[text].fillna("(gap)").astype(object).astype("category")
     if name == "catboost":
         import catboost
 
+        prose = entry.get("text", [])
+        x[prose] = x[prose].astype(str)
         made = catboost.CatBoostRegressor if is_number else catboost.CatBoostClassifier
-        model = made(cat_features=text, verbose=0, allow_writing_files=False)
+        model = made(
+            cat_features=[column for column in text if column not in prose],
+            text_features=prose or None,
+            verbose=0,
+            allow_writing_files=False,
+        )
+    elif name == "skrub":
+        import skrub
+
+        # Its trees stop early only on long tables, and overfit the others badly.
+        model = skrub.tabular_pipeline("regressor" if is_number else "classifier")
+        model[-1].set_params(early_stopping=True, random_state=0)
     elif name == "lightgbm":
         import lightgbm
 
@@ -226,7 +255,7 @@ def main():
         "--models",
         nargs="+",
         choices=[*PEERS, *PRESETS, "ludwig", "naive"],
-        default=PEERS + PRESETS,
+        default=[*PEERS[:-1], *PRESETS],
     )
     parser.add_argument("--tables", nargs="+", help="only these tables")
     parser.add_argument(
@@ -259,8 +288,8 @@ def main():
         if worker.returncode:
             sys.exit(f"{model} failed")
     summarise(results, reference)
-    if "autogluon" in options.models:
-        summarise(results, "autogluon")
+    for peer in {"autogluon", "skrub"} & set(options.models):
+        summarise(results, peer)
 
 
 if __name__ == "__main__":
