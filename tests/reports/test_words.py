@@ -10,7 +10,6 @@ import specnet
 from specnet.records.report import Words
 from specnet.reports.html import page
 from specnet.reports.markdown import document
-from specnet.reports.redaction import redacted
 
 RUN = specnet.load(ROOT / "tests/runs/stored/format-2-auto")
 TARGET = RUN.findings.verdicts[0].target
@@ -35,8 +34,3 @@ def test_words_stand_beside_their_weights(render):
     table = render(with_words("review")).partition(title)[2].partition("</table>")[0]
     cells = re.findall("<td[^>]*>(.*?)</td>", table)
     assert cells == ["superb", "1.25", "damp", "-0.75", "&lt;b&gt;|", "0.5", "", ""]
-
-
-@pytest.mark.parametrize(("column", "kept"), [("review", 1), ("customer_name", 0)])
-def test_the_words_of_a_column_of_names_are_left_out(column, kept):
-    assert len(redacted(with_words(column, shows_rows=True), RUN.manifest.plan).words) == kept

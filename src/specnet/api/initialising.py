@@ -24,11 +24,11 @@ from specnet.parsing import dates
 from specnet.parsing.names import Names
 from specnet.pipeline.draft import SCHEMA_FILE, Draft, spec_text
 from specnet.pipeline.remedies import remedies_for
+from specnet.plugins.schema import installed_schema
 from specnet.spec.data import Reading
 from specnet.spec.loading import load_spec
-from specnet.spec.schema import json_schema
 
-_LEAK_CODES = ("W001", "W002", "W003")
+_LEAK_CODES = ("W001", "W002", "W003", "W024")
 _KEEP = ' To use it, set role = "feature".'
 _MANY_LEVELS = 100
 _ROUNDS = 4
@@ -83,6 +83,8 @@ def init(
             break
     _settle_split(draft, compiled)
     for feature in compiled.plan.features:
+        if feature.vocabulary and not feature.levels:
+            draft.say(feature.name, "Its words are learned from.", type=feature.type)
         if written_out and len(feature.levels) > _MANY_LEVELS:
             embedding = {"type": "embedding", "min_count": 5}
             draft.say(feature.name, f"It has {len(feature.levels):,} levels.", encoding=embedding)
@@ -91,7 +93,7 @@ def init(
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
-    write_whole(path.parent / SCHEMA_FILE, json.dumps(json_schema()))
+    write_whole(path.parent / SCHEMA_FILE, json.dumps(installed_schema()))
     return path
 
 

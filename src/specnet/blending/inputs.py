@@ -14,6 +14,9 @@ from specnet.records.plan import Plan, Step
 
 Chain = tuple[int, tuple[Step, ...]]
 
+_TOPICS = 8
+"""Of a text's, the parts take the first few, since trees slow down with each."""
+
 
 class PartInputs:
     """Numbers, and for each category a row in one table that all the categories share."""
@@ -26,6 +29,10 @@ class PartInputs:
         """For each number, the feature that it is; None for a flag or a cycle."""
         for at, feature in enumerate(plan.features):
             kind, known = type_named(feature.type), values[~np.isnan(values[:, at]), at]
+            if feature.vocabulary:
+                own = plan.value_columns[feature.name][1 : feature.vocabulary.scores + 2 + _TOPICS]
+                self._numbers += [(column, ()) for column in own]
+                self.sources += [None] * len(own)
             if kind.has_levels:
                 # Levels are in order of frequency. Those of one row share a place, which would
                 # otherwise store that row's answer. A gap comes first, and then the unseen.

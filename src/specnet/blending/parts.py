@@ -32,11 +32,11 @@ class PartFitter:
     def __init__(self, compiled: Compiled, earlier: "PartFitter | None" = None) -> None:
         """`earlier` has chosen the penalties and the rounds, on rows with validation."""
         self._compiled, plan, parts = compiled, compiled.plan, compiled.prepared.parts
-        most = min(_MOST_ROWS, _MOST_CELLS // len(plan.features))
+        most = min(_MOST_ROWS, _MOST_CELLS // plan.value_count)
         self.asked = thinned(parts.validation, most // 2)
         """The validation rows that get predictions out of fold."""
         self._rows = np.union1d(thinned(parts.train, most), self.asked)
-        values = compiled.features(self._rows)
+        values = compiled.features(self._rows, out_of_fold=True)
         self._inputs = PartInputs(plan, values)
         self._numbers, levels = self._inputs(values)
         self._levels, self._folds = levels.astype(np.intp), self._held_out()
@@ -76,7 +76,9 @@ class PartFitter:
     def final(self, parts: Sequence[BlendPart]) -> tuple[list[BlendPart], Input | None]:
         """The parts that are left once a trend without slopes is dropped, and their one input."""
         features, graph = self._compiled.plan.features, Graph("b")
-        numbers, levels = self._inputs(graph.input("values", np.float64, len(features)), ONNX)
+        numbers, levels = self._inputs(
+            graph.input("values", np.float64, self._compiled.plan.value_count), ONNX
+        )
         everything = Fold(np.arange(len(self._rows)), np.arange(0))
         fits: dict[tuple[bool, str], LinearPart | TreesPart] = {}
         kept, outputs = [], []

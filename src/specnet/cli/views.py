@@ -101,6 +101,8 @@ def _spread(column: "ColumnSummary") -> str:
     if column.levels is None:
         places = (column.min, column.q1, column.median, column.q3, column.max)
         return "  ".join(place if isinstance(place, str) else figure(place) for place in places)
+    if not column.levels:
+        return counted(column.distinct or 0, "different text")
     levels = (f"{shortened(level, 16)} ({count:,})" for level, count in column.levels.items())
     return joined(levels, most=_SHOWN_LEVELS)
 

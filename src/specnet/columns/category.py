@@ -41,12 +41,13 @@ from specnet.parsing.levels import (
     text_of,
 )
 from specnet.parsing.numbers import Decimal
-from specnet.records.arrays import Rows
+from specnet.parsing.words import are_wordy
+from specnet.records.arrays import Rows, thinned
 from specnet.records.plan import ColumnPlan, Feature
 from specnet.spec import columns as choices
 from specnet.spec.columns import ColumnChoice
 
-_MOST_ONE_HOT_LEVELS = 12
+_MOST_ONE_HOT_LEVELS, _MANY_LEVELS, _JUDGED_LEVELS = 12, 40, 300
 _EXAMPLES = 20
 _USUAL_FOR_A_SLIP = 20
 
@@ -102,7 +103,7 @@ class CategoryReader(Reader):
 
 class Category(ColumnType):
     name, builder, reader = "category", CategoryBuilder, CategoryReader
-    has_levels = True
+    has_levels = keeps_levels = True
     values_are = "position in its order, from 0"
 
     def recognises(self, first: FirstCells) -> bool:
@@ -123,7 +124,10 @@ class Category(ColumnType):
         return {"levels": levels.names}, encoded
 
     def auto_encodings(self, column: Column, rows: Rows, is_by_time: bool) -> list[ColumnChoice]:
-        count = np.count_nonzero(column.level_counts(rows))
+        seen = np.flatnonzero(column.level_counts(rows))
+        count, some = len(seen), thinned(seen, _JUDGED_LEVELS)
+        if count > _MANY_LEVELS and are_wordy([column.levels[code] for code in some]):
+            return [choices.Embedded(min_count=2), choices.NGrams()]
         if count > _MOST_ONE_HOT_LEVELS:
             return [choices.Embedded(min_count=2)]
         return [choices.OneHot(drop_first=bool(count == 2), max_levels=_MOST_ONE_HOT_LEVELS)]

@@ -145,6 +145,8 @@ class ColumnType(ABC):
     name: ClassVar[str]
     has_levels: ClassVar[bool] = False
     """Whether its values are positions among levels, and have no order."""
+    keeps_levels: ClassVar[bool] = False
+    """Whether a run stores those levels, and so knows them again in new rows."""
     is_amount: ClassVar[bool] = False
     """Whether sums and ratios of its values mean something."""
     is_moment: ClassVar[bool] = False

@@ -13,8 +13,8 @@ from specnet.compiler.prepare.rows import gap_rule, value_in
 from specnet.diagnostics import Key
 from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.records.arrays import Floats, Rows
-from specnet.records.plan import ColumnPlan, Feature
-from specnet.spec.columns import ColumnChoice, ConstantFill, TargetMeans, choice_named
+from specnet.records.plan import UNSEEN, ColumnPlan, Feature
+from specnet.spec.columns import ColumnChoice, ConstantFill, NGrams, TargetMeans, choice_named
 
 
 def written_encoding(prepared: Prepared, column: Column) -> tuple[ColumnChoice | None, Key]:
@@ -42,7 +42,7 @@ def fit_feature(
     had_gaps, constant = bool(np.isnan(values).any()), None
     if isinstance(rule, ConstantFill):
         constant = value_in(column, rule.value, entry.key("missing"))
-    plain = [one for one in inputs if not isinstance(one.encoding, TargetMeans)]
+    plain = [one for one in inputs if not isinstance(one.encoding, TargetMeans | NGrams)]
     own_fields, encoded = column.type.fit(Fitting(column, values, plain, rule, constant))
     feature = Feature(
         name=column.name,
@@ -61,6 +61,8 @@ def fit_feature(
 def column_values(prepared: Prepared, column: ColumnPlan, rows: Rows) -> Floats:
     """A column's values, with a category in the Plan's own codes."""
     source = prepared.table[column.name]
+    if source.type.has_levels and not column.levels:  # A text's millions need no looking up.
+        return source.values[rows] * 0 + UNSEEN
     return (
         source.recoded(LevelCodes(column.levels).code, rows)
         if source.type.has_levels

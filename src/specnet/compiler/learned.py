@@ -22,11 +22,12 @@ from specnet.encoding.primitives import apply
 from specnet.encoding.target_means import LevelMeans
 from specnet.parsing.names import Names
 from specnet.records.arrays import Floats, Fold, Rows
-from specnet.records.plan import Feature, Input, Plan, Slot, Target, Transform
+from specnet.records.plan import Feature, Input, Plan, Slot, Target, Transform, Vocabulary
 from specnet.spec import limits
-from specnet.spec.columns import TargetMeans
+from specnet.spec.columns import NGrams, TargetMeans
 
-_FOLDS = 5
+INNER_FOLDS = 5
+_MOST_SCORES = 40
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def learned_encodings(
     features: Sequence[Feature],
     targets: Sequence[Target],
 ) -> Iterator[Encoded]:
-    labels = [label for target in targets for label, _ in _answers(target)]
+    labels = [label for target in targets for label, _ in answers(target)]
     by_name = {feature.name: feature for feature in features}
     for name, its_inputs in inputs.items():
         for one in its_inputs:
@@ -62,6 +63,34 @@ def learned_encodings(
             subject = " × ".join(names)
             slots = [Slot(column=name, label=f"{subject} (mean of {x})", steps=()) for x in labels]
             yield Encoded(one.input, slots, learned=means)
+
+
+def with_vocabularies(
+    inputs: Mapping[str, Sequence[FeatureInput]],
+    features: Sequence[Feature],
+    targets: Sequence[Target],
+) -> tuple[tuple[Feature, ...], list[Encoded]]:
+    """The features, with an unfitted vocabulary for each that is read as text; and their slots."""
+    labels = [label for target in targets for label, _ in answers(target)][:_MOST_SCORES]
+    result, encoded = [], []
+    for feature in features:
+        name, vocabulary = feature.name, None
+        for one in inputs[name]:
+            if not isinstance(ngrams := one.encoding, NGrams):
+                continue
+            wanted = Vocabulary(scores=len(labels), **{k: x for k, x in ngrams if k != "type"})
+            if (vocabulary := vocabulary or wanted) != wanted:
+                message = f"{quoted(name)} has `ngrams` twice, with different options"
+                raise errors.UNSUITED_SETTING.error(message, "give both the same", one.key)
+            parts = [*(f"score for {label}" for label in labels), "length"]
+            parts += [f"topic {number + 1}" for number in range(ngrams.topics)]
+            slots = [
+                Slot(column=name, label=f"{name} ({part})", steps=(), component=at)
+                for at, part in enumerate(parts, 1)
+            ]
+            encoded.append(Encoded(one.input, slots))
+        result.append(feature.model_copy(update={"vocabulary": vocabulary}))
+    return tuple(result), encoded
 
 
 def copies_by_fold(
@@ -91,15 +120,17 @@ def fit_learned(plan: Plan, prepared: Prepared, learned: LearnedInput) -> tuple[
     rows = prepared.parts.fitting[learned.fold.train]
     features = {feature.name: feature for feature in plan.features}
     sources = [features[name] for name in learned.encoding.unfitted.sources]
-    labelled = Labelled(
-        feature_values(prepared, sources, rows),
-        np.hstack([_answer_columns(prepared, target, rows) for target in plan.targets]),
-        prepared.table[plan.weight].values[rows] if plan.weight else np.ones(len(rows)),
-    )
-    return cross_fit(learned.encoding, labelled, prepared.splitting.inner_folds(rows, _FOLDS))
+    labelled = Labelled(feature_values(prepared, sources, rows), *answers_of(plan, prepared, rows))
+    return cross_fit(learned.encoding, labelled, prepared.splitting.inner_folds(rows, INNER_FOLDS))
 
 
-def _answers(target: Target) -> list[tuple[str, int | None]]:
+def answers_of(plan: Plan, prepared: Prepared, rows: Rows) -> tuple[Floats, Floats]:
+    """What an encoding learns of these rows, and their weights."""
+    columns = np.hstack([_answer_columns(prepared, target, rows) for target in plan.targets])
+    return columns, prepared.table[plan.weight].values[rows] if plan.weight else np.ones(len(rows))
+
+
+def answers(target: Target) -> list[tuple[str, int | None]]:
     """What an encoding learns of a target: its number, or a flag for each class. Two need one."""
     if not target.has_classes:
         return [(target.name, None)]
@@ -111,7 +142,7 @@ def _answer_columns(prepared: Prepared, target: Target, rows: Rows) -> Floats:
     truth = column_values(prepared, target, rows)
     if not target.has_classes:
         return apply(target.steps, truth).reshape(-1, 1)
-    return np.asarray(truth[:, None] == [code for _, code in _answers(target)], dtype=float)
+    return np.asarray(truth[:, None] == [code for _, code in answers(target)], dtype=float)
 
 
 def _partners(prepared: Prepared, encoding: TargetMeans, one: FeatureInput) -> Iterator[str]:
@@ -120,7 +151,7 @@ def _partners(prepared: Prepared, encoding: TargetMeans, one: FeatureInput) -> I
         key = (*one.key, "with", at)
         if (name := finder.find(wanted)) is None:
             raise error_of([unknown_column(wanted, prepared.table.names, key)])
-        if prepared.entries[name].role != "feature" or not prepared.table[name].type.has_levels:
+        if prepared.entries[name].role != "feature" or not prepared.table[name].type.keeps_levels:
             message = f"{quoted(name)} is not a category feature"
             raise errors.UNSUITED_SETTING.error(message, 'give it type = "category"', key)
         yield name

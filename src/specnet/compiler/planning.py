@@ -1,7 +1,7 @@
 """From prepared rows to a Plan: fitting the encodings, and laying out the network."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +9,12 @@ from specnet.compiler.auto import presets
 from specnet.compiler.auto.blend import planned_parts
 from specnet.compiler.auto.network import AutoBuilder
 from specnet.compiler.features import column_values, feature_values, fit_feature
-from specnet.compiler.learned import LearnedInput, copies_by_fold, learned_encodings
+from specnet.compiler.learned import (
+    LearnedInput,
+    copies_by_fold,
+    learned_encodings,
+    with_vocabularies,
+)
 from specnet.compiler.monitors import Score
 from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.outputs import OutputRequest, unsuited_metrics
@@ -19,6 +24,7 @@ from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.sources import plan_formulas
 from specnet.compiler.targets import fit_target, weighted
+from specnet.compiler.text_vectors import TextVectors
 from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
@@ -50,12 +56,19 @@ class Compiled:
     plan: Plan
     prepared: Prepared
     learned: Sequence[LearnedInput] = ()
+    texts: Mapping[str, TextVectors] = field(default_factory=dict)
+    """Empty until `compiler.texts` has fitted them."""
 
     def values(self, column: ColumnPlan, rows: Rows) -> Floats:
         return column_values(self.prepared, column, rows)
 
-    def features(self, rows: Rows) -> Floats:
-        return feature_values(self.prepared, self.plan.features, rows)
+    def features(self, rows: Rows, *, out_of_fold: bool = False) -> Floats:
+        """The Plan's `value_columns`. Whatever learns from them must take them out of fold."""
+        values, table = feature_values(self.prepared, self.plan.features, rows), self.prepared.table
+        vectors = [
+            x.at(table[name], rows, out_of_fold=out_of_fold) for name, x in self.texts.items()
+        ]
+        return np.hstack([values, *vectors]) if vectors else values
 
     def truths(self, rows: Rows) -> dict[str, Floats]:
         return {target.name: self.values(target, rows) for target in self.plan.targets}
@@ -70,7 +83,7 @@ class Compiled:
         notices = list(self.prepared.table.notices)
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
         for feature in self.plan.features:
-            if not self.prepared.table[feature.name].type.has_levels:
+            if not self.prepared.table[feature.name].type.keeps_levels:
                 continue
             codes = self.values(feature, self.prepared.parts.validation)
             if unseen := int((codes == UNSEEN).sum()):
@@ -100,11 +113,10 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
     _check_weights(prepared)
-    has_category = any(column.type.has_levels for column in prepared.columns("target"))
     builders: Sequence[AutoBuilder | WrittenBuilder] = (
         [
             AutoBuilder(prepared, model, design)
-            for design in presets.designs(model, has_category=has_category)
+            for design in presets.designs(model, has_category=prepared.has_classes)
         ]
         if isinstance(model, Auto)
         else [WrittenBuilder(prepared, model)]
@@ -113,7 +125,9 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     targets = _fit_targets(prepared, requests, watched)
     feature_inputs = builder.feature_inputs()
     features, encoded = _fit_features(prepared, feature_inputs)
-    encoded += learned_encodings(prepared, feature_inputs, features, [targets[n] for n in types])
+    in_order = [targets[name] for name in types]
+    features, of_texts = with_vocabularies(feature_inputs, features, in_order)
+    encoded += [*of_texts, *learned_encodings(prepared, feature_inputs, features, in_order)]
     weights: dict[str, tuple[float, ...]] = {}
     with problems.gathering():
         weights = class_weights(prepared, targets)

@@ -53,4 +53,4 @@ def _source(prepared: Prepared, name: str, feature: Feature | None, literals: li
     if not feature and not quoted:
         # Only its gaps matter, and its levels may be private. One that looks like a gap is none.
         levels = tuple(filter(is_gap, column.levels))
-    return Source(**dict(fitted) | {"levels": levels}, is_compared=bool(quoted))
+    return Source(**dict(fitted) | {"levels": levels, "vocabulary": None}, is_compared=bool(quoted))

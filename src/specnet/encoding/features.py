@@ -7,7 +7,7 @@ import numpy as np
 from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines
 from specnet.encoding.transforms import as_function
 from specnet.records.arrays import Floats, Matrix
-from specnet.records.plan import Feature, Input
+from specnet.records.plan import Feature, Input, Transform, value_columns
 
 _CHUNK_CELLS = 65_536
 """Small enough that each step's result stays in the processor's cache."""
@@ -16,12 +16,14 @@ _CHUNK_CELLS = 65_536
 class Encoder:
     def __init__(self, features: Sequence[Feature], inputs: Sequence[Input]) -> None:
         """Inputs with a transform must come last."""
-        position = {feature.name: at for at, feature in enumerate(features)}
+        columns = value_columns(features)
         slots = [slot for entry in inputs if not entry.transform for slot in entry.slots]
-        self._pipelines = Pipelines([(position[slot.column], slot.steps) for slot in slots])
+        self._pipelines = Pipelines(
+            [(columns[slot.column][slot.component], slot.steps) for slot in slots]
+        )
         self._has_slots = bool(slots)
         self._transforms = {
-            entry.name: (np.array([position[name] for name in one.sources]), as_function(one))
+            entry.name: (np.array(_sources(one, columns)), as_function(one))
             for entry in inputs
             if (one := entry.transform)
         }
@@ -41,7 +43,7 @@ class Encoder:
         return transform(xp, xp.columns(values, sources))
 
     def __call__(self, values: Floats, out: Matrix | None = None) -> Matrix:
-        """`values` has a column for each feature. Steps run in float64, and narrow at the end."""
+        """`values` has the `value_columns`. Steps run in float64, and narrow at the end."""
         if out is None:
             out = np.empty((len(values), self.width), dtype=np.float32)
         rows = max(1024 if self._transforms else 64, _CHUNK_CELLS // self.width)
@@ -49,3 +51,10 @@ class Encoder:
             for start in range(0, len(values), rows):
                 out[start : start + rows] = self.apply(values[start : start + rows])
         return out
+
+
+def _sources(transform: Transform, columns: dict[str, list[int]]) -> list[int]:
+    """A lookup takes its sources' levels. A model takes their texts' vectors too."""
+    own = [columns[name][0] for name in transform.sources]
+    vectors = [at for name in transform.sources for at in columns[name][1:]]
+    return own if transform.kind == "lookup" else own + vectors

@@ -32,6 +32,7 @@ def formula(
         or head.output.task == "multiclass"
         or len(plan.networks) > 1
         or any(entry.transform for entry in plan.inputs)
+        or any(feature.vocabulary for feature in plan.features)
         or len(slots) > _MOST_TERMS
     ):
         return None

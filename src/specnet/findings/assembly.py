@@ -11,6 +11,7 @@ from specnet.compiler.planning import Compiled
 from specnet.findings.description import layers_of, shares_of
 from specnet.findings.effects import effects
 from specnet.findings.verdicts import Evaluator
+from specnet.findings.words import weightiest_words
 from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.model import Model
 from specnet.records.arrays import thinned
@@ -53,6 +54,7 @@ def build_report(
         baselines=baselines,
         importance=importance,
         effects=effects(model, importance, evaluator.rows),
+        words=list(weightiest_words(compiled)),
         predictions=predictions.take(thinned(np.arange(len(predictions)), most)).to_pylist(),
         columns=columns,
         data=data,

@@ -8,7 +8,6 @@ import numpy as np
 
 from specnet.columns.table import Column
 from specnet.compiler.planning import Compiled
-from specnet.compiler.prepare.prepared import Prepared
 from specnet.encoding.numbers import calendar_cycles
 from specnet.encoding.primitives import apply
 from specnet.evaluation import baselines, bootstrap, forecasts
@@ -46,13 +45,13 @@ class Baselines:
         self._sampled = ""
         plan, prepared = compiled.plan, compiled.prepared
         outputs = sum(1 if target.is_binary else len(target.levels) or 1 for target in plan.targets)
-        cells_a_row = len(plan.features) * outputs * len(holdouts)
+        cells_a_row = plan.value_count * outputs * len(holdouts)
         most = min(max(_CELL_BUDGET // max(cells_a_row, 1), _FEWEST_ROWS), _MOST_ROWS)
         for holdout in holdouts:
             rows = thinned(holdout.learned, most)
             if len(rows) < len(holdout.learned):
                 self._sampled = f"learned from {len(rows):,} of {len(holdout.learned):,} rows"
-            numbers, categories = _inputs(prepared, rows, holdout.asked)
+            numbers, categories = _inputs(compiled, rows, holdout.asked)
             weights, folds = (
                 compiled.weights(rows),
                 prepared.splitting.inner_folds(rows, _INNER_FOLDS),
@@ -143,13 +142,15 @@ def _spare_seconds(plan: Plan) -> float:
     return min(_LEAST_SECONDS + 6 * plan.parameters * rows / 1e11 + 3e-5 * steps, _MOST_SECONDS)
 
 
-def _inputs(prepared: Prepared, learned: Rows, asked: Rows) -> tuple[Floats, Rows]:
-    """Numbers and dates with their cycles, and the codes of categories."""
-    rows = np.concatenate([learned, asked])
-    numbers, categories = [], []
+def _inputs(compiled: Compiled, learned: Rows, asked: Rows) -> tuple[Floats, Rows]:
+    """Numbers, dates with their cycles and texts' vectors; and the codes of categories."""
+    prepared, rows = compiled.prepared, np.concatenate([learned, asked])
+    numbers, categories = list[np.ndarray](), []
     for column in prepared.columns("feature"):
+        if vectors := compiled.texts.get(column.name):
+            numbers += list(vectors.at(column, rows, out_of_fold=True).T)
         if column.type.has_levels:
-            categories.append(column.codes(rows) + 1)
+            categories += [column.codes(rows) + 1] if column.type.keeps_levels else []
             continue
         numbers.append(values := column.values[rows])
         if "calendar" in column.type.options.encodings and (known := column.observed(learned)).size:

@@ -41,11 +41,10 @@ class Sweep:
 
 def ranked_features(compiled: Compiled, importance: list[Importance], target: str) -> list[Feature]:
     """Most important first, and without those, such as text, that no one value stands for."""
-    widths = {name: len(own) for name, own in compiled.plan.value_columns.items()}
     features = {
         feature.name: feature
         for feature in compiled.plan.features
-        if widths[feature.name] == 1 or compiled.prepared.table[feature.name].type.has_levels
+        if feature.levels or not feature.vocabulary
     }
     return [
         features[one.column]

@@ -41,6 +41,8 @@ def _variety(sample: Sample, column: Column) -> tuple[int, int]:
 
 def _is_id_like(sample: Sample, column: Column) -> bool:
     different, rows = _variety(sample, column)
+    if sample.is_read_as_text(column):
+        return False
     if column.type.has_levels:
         return (rows >= 20 and different > 0.7 * rows) or (rows >= 8 and different == rows)
     values = sample.distinct(column)[0]
@@ -52,8 +54,9 @@ def _is_id_like(sample: Sample, column: Column) -> bool:
 
 @CHECKS.rule("W004")
 def id_like_feature(sample: Sample) -> Iterator[Finding]:
-    """Nearly every row has its own value, as with an id, a name or free text. The network can only
-    memorise it. With the role `id`, it is copied into the predictions instead.
+    """Nearly every row has its own value, as with an id. The network can only memorise it. With the
+    role `id`, it is copied into the predictions instead. If its words mean something, give it
+    `type = "text"`.
     """
     split = sample.prepared.spec.split
     for column in sample.features:
@@ -174,7 +177,7 @@ def wide_one_hot(sample: Sample) -> Iterator[Finding]:
         encoding, key = written_encoding(sample.prepared, column)
         encoding = encoding or (None if is_auto else OneHot())
         if (
-            column.type.has_levels
+            column.type.keeps_levels
             and isinstance(encoding, OneHot)
             and not _is_id_like(sample, column)
         ):
@@ -209,7 +212,7 @@ def similar_levels(sample: Sample) -> Iterator[Finding]:
     do. specnet keeps them apart, since that can matter, but they are often one level typed twice.
     """
     for column in [*sample.features, *sample.targets]:
-        if len(column.levels) > 100:
+        if len(column.levels) > 100 or not column.type.keeps_levels:
             continue
         spellings: dict[str, list[str]] = {}
         for level in column.levels:

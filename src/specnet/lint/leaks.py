@@ -5,15 +5,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from specnet.columns.profile import shown
 from specnet.columns.table import Column
 from specnet.diagnostics.wording import listed, quoted
+from specnet.lint.quoting import quoting
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
-from specnet.records.arrays import Floats
+from specnet.parsing.words import are_wordy
+from specnet.records.arrays import Floats, thinned
 
 CHECKS = Checks[Sample]()
 
 _HELP = 'if that is not known when you predict, give it role = "ignore"'
+_QUOTED_ROWS = 1_000
 _SUM_ROWS, _SUM_COLUMNS = 1_000, 300
 _EXACT = 1e-6
 """The share of the target's variance that rounding may leave unexplained."""
@@ -98,6 +102,26 @@ def row_number_leak(sample: Sample) -> Iterator[Finding]:
                 sample.key(counter),
                 {counter.name: {"role": "id"}},
             )
+
+
+@CHECKS.rule("W024")
+def quoted_target(sample: Sample) -> Iterator[Finding]:
+    """A text often quotes its own row's label or number, and hardly ever another, as in "Closed:
+    fraud". Such a text was usually written after the outcome, so new rows will not have it.
+    """
+    rows = thinned(sample.rows, _QUOTED_ROWS)
+    for feature in sample.features:
+        if not (sample.is_read_as_text(feature) or are_wordy(feature.levels[:_QUOTED_ROWS])):
+            continue
+        texts = [feature.levels[code] if code >= 0 else "" for code in feature.codes(rows)]
+        for target in sample.targets:
+            answers = [str(shown(target, row)) for row in rows.tolist()]
+            if count := quoting(texts, answers):
+                message = (
+                    f"{quoted(feature.name)} gives the target {quoted(target.name)} away: it "
+                    f"quotes the answer in {count / len(rows):.0%} of rows"
+                )
+                yield _leak(sample, [feature], message)
 
 
 def _label_of_gaps(sample: Sample, feature: Column, target: Column) -> str | None:

@@ -5,9 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from specnet.columns.table import Column
+from specnet.compiler.features import written_encoding
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Key
 from specnet.records.arrays import Floats, Rows, thinned
+from specnet.spec.columns import NGrams
 
 _MOST_ROWS = 20_000
 _MOST_CELLS = 4_000_000
@@ -35,6 +37,12 @@ class Sample:
 
     def key(self, column: Column) -> Key:
         return self.prepared.entries[column.name].key()
+
+    def is_read_as_text(self, column: Column) -> bool:
+        encoding = written_encoding(self.prepared, column)[0]
+        return column.type.has_levels and (
+            not column.type.keeps_levels or isinstance(encoding, NGrams)
+        )
 
     @cached_property
     def counters(self) -> dict[str, Column]:

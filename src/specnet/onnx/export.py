@@ -12,9 +12,11 @@ from specnet.columns.registry import type_named
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed
 from specnet.encoding.targets import choose
+from specnet.encoding.text.vectors import Vectoriser
 from specnet.onnx.backend import ONNX, where
 from specnet.onnx.graph import Graph, Value, side_by_side
 from specnet.onnx.matching import GAP, level_codes
+from specnet.onnx.text import text_vectors
 from specnet.predict.predictor import Predictor
 from specnet.records.plan import UNSEEN
 
@@ -28,15 +30,19 @@ def export_onnx(predictor: Predictor) -> bytes:
     if clashes := {*names, *_COUNTS} & {column.name for column in plan.raw_features}:
         message = f"{listed(clashes)} would name both an input and an output"
         raise errors.UNSUITED_REQUEST.error(message, "rename the column, and train again")
-    inputs = _Inputs(graph)
+    inputs, vocabularies = _Inputs(graph), {one.name: one.vocabulary for one in plan.features}
     # Where only a column's gaps matter, its levels are not kept, so none is counted as unseen.
     counted = {one.name for one in (*plan.features, *(s for s in plan.sources if s.is_compared))}
-    columns = [
-        type_named(raw.type).onnx_input(raw, inputs if raw.name in counted else _Inputs(graph))
-        for raw in plan.raw_features
-    ]
+    columns, vectors = [], []
+    for raw in plan.raw_features:
+        kind = type_named(raw.type)
+        own = inputs if raw.name in counted and kind.keeps_levels else _Inputs(graph)
+        columns.append(kind.onnx_input(raw, own))
+        if vocabulary := vocabularies.get(raw.name):
+            is_gap = columns[-1].op("IsNaN")
+            vectors.append(text_vectors(own.texts[raw.name], is_gap, Vectoriser.of(vocabulary)))
     raw_values = side_by_side([column.indexed("Unsqueeze", [1]) for column in columns])
-    values = Deriver(plan, plan.features)(raw_values, ONNX)
+    values = side_by_side([Deriver(plan, plan.features)(raw_values, ONNX), *vectors])
     encoded = predictor.encoder.apply(values, ONNX).cast(np.float32)
     outputs = graph.include(onnx.load_from_string(predictor.model).graph, encoded).cast(np.float64)
     labels = inputs.metadata
@@ -72,6 +78,7 @@ class _Inputs:
         self._graph = graph
         self.unseen, self.respelt = list[Value](), list[Value]()
         self.metadata: dict[str, str] = {}
+        self.texts: dict[str, Value] = {}
 
     def numbers(self, name: str, gaps: Sequence[float]) -> Value:
         values = self._graph.input(name, np.float64)
@@ -80,7 +87,8 @@ class _Inputs:
         return values
 
     def levels(self, name: str, levels: Sequence[str], markers: Markers) -> Value:
-        certain, codes = level_codes(self._graph.input(name, object), levels, markers)
+        self.texts[name] = self._graph.input(name, object)
+        certain, codes = level_codes(self.texts[name], levels, markers)
         self.unseen.append(codes.op("Equal", UNSEEN))
         self.respelt.append(certain < codes)
         self.metadata[f"{name}_levels"] = _as_json(levels)

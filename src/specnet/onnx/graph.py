@@ -57,6 +57,13 @@ class Value:
     def __rtruediv__(self, other: Any) -> "Value":
         return self.graph.constant(other, self.dtype) / self
 
+    def __floordiv__(self, other: Any) -> "Value":
+        """For whole numbers that are not negative, as is `%`."""
+        return self.op("Div", other)
+
+    def __mod__(self, other: Any) -> "Value":
+        return self.op("Mod", other)
+
     def __lt__(self, other: Any) -> "Value":
         return self.op("Less", other)
 
@@ -91,10 +98,16 @@ class Graph:
         return Value(self, name, dtype)
 
     def node(self, kind: str, inputs: Sequence[Value], dtype: type, **attributes: Any) -> Value:
-        name = next(self._names)
-        sources = [value.name for value in inputs]
-        self._proto.node.append(helper.make_node(kind, sources, [name], **attributes))
-        return Value(self, name, dtype)
+        return self.nodes(kind, inputs, [dtype], **attributes)[0]
+
+    def nodes(
+        self, kind: str, inputs: Sequence[Value], dtypes: Sequence[type], **attributes: Any
+    ) -> list[Value]:
+        """An operator with several outputs."""
+        outputs = [Value(self, next(self._names), dtype) for dtype in dtypes]
+        sources, results = ([value.name for value in values] for values in (inputs, outputs))
+        self._proto.node.append(helper.make_node(kind, sources, results, **attributes))
+        return outputs
 
     def include(self, other: onnx.GraphProto, fed: Value) -> Value:
         """Another graph of one input and one output, as part of this one."""
@@ -105,7 +118,9 @@ class Graph:
         return Value(self, prefixed.output[0].name, fed.dtype)
 
     def serialized(self, metadata: dict[str, str] | None = None) -> bytes:
-        opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
+        used = {node.domain for node in self._proto.node}
+        versions = _OPSETS | dict.fromkeys(used - set(_OPSETS), 1)
+        opsets = [helper.make_opsetid(domain, version) for domain, version in versions.items()]
         model = helper.make_model(
             self._proto, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="specnet"
         )

@@ -26,10 +26,10 @@ def encode_examples(compiled: Compiled) -> tuple[Plan, Examples]:
     inputs = padded_matrix(len(rows), encoder.width)
     is_weighted = plan.weight or plan.class_weights
     answers = padded_matrix(len(rows), units + len(plan.outputs) + 1 if is_weighted else units)
-    step = max(256, _CHUNK_CELLS // max(len(plan.features), units))
+    step = max(256, _CHUNK_CELLS // max(plan.value_count, units))
     for start in range(0, len(rows), step):
         span = slice(start, min(start + step, len(rows)))
-        encoder(compiled.features(rows[span]), out=inputs[span])
+        encoder(compiled.features(rows[span], out_of_fold=True), out=inputs[span])
         answers[span, :units] = 0  # No answer is taught to a spread.
         answers[span, units:] = weights[span, None]
         for head in heads:

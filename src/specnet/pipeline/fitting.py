@@ -11,6 +11,7 @@ import numpy as np
 
 from specnet import training
 from specnet.compiler.planning import Compiled, compile_plan
+from specnet.compiler.texts import with_texts
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
 from specnet.pipeline.blending import by_design, weighed
@@ -49,7 +50,7 @@ def fit_with_validation(
     training.load()
     from specnet.training.fit import fit
 
-    start = time.perf_counter()
+    start, compiled = time.perf_counter(), with_texts(compiled)
     plan, examples = encode_examples(compiled)
     compiled, validation = replace(compiled, plan=plan), compiled.prepared.parts.validation
     pool = ThreadPoolExecutor(1)
@@ -101,30 +102,28 @@ def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stag
     }
     plan = compiled.plan.model_copy(update=kept | {"members": tuple(members), "tempers": False})
     compiled = replace(compiled, plan=plan, prepared=replace(compiled.prepared, parts=parts))
+    compiled = with_texts(compiled)
     plan, examples = encode_examples(compiled)
     temperatures = model.fitted.temperatures
     stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
     fresh = fit(plan, examples, folder, on_epoch, stage=stage, temperatures=temperatures)
     fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
     predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)
-    predictor.calibration = _at_the_same_widths(model, predictor)
+    compiled = replace(model.compiled, plan=predictor.plan, texts=compiled.texts)
+    again = replace(model, compiled=compiled, predictor=predictor)
+    predictor.calibration = _at_the_same_widths(model, again)
     seconds = model.fitted.training.seconds + time.perf_counter() - start
     epochs = [member.schedule.epochs for member in members]
-    return replace(
-        model,
-        compiled=replace(model.compiled, plan=predictor.plan),
-        fitted=_timed(replace(model.fitted, weights=fresh.weights, kept_epochs=epochs), seconds),
-        predictor=predictor,
-    )
+    fitted = replace(model.fitted, weights=fresh.weights, kept_epochs=epochs)
+    return replace(again, fitted=_timed(fitted, seconds))
 
 
-def _at_the_same_widths(model: Model, refitted: Predictor) -> Calibration:
+def _at_the_same_widths(model: Model, again: Model) -> Calibration:
     """Spreads are learned from training errors, whose size differs from one fit to the next."""
-    calibration = model.predictor.calibration
+    calibration, refitted = model.predictor.calibration, again.predictor
     if not refitted.plan.networks[0].spreads:
         return calibration
     rows = thinned(model.compiled.prepared.parts.validation, _WIDTH_ROWS)
-    again = replace(model, compiled=replace(model.compiled, plan=refitted.plan), predictor=refitted)
     before, after = model.outputs(rows), again.outputs(rows)
     residuals = dict(calibration.residuals)
     for head in refitted.heads:

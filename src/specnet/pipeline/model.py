@@ -29,7 +29,7 @@ class Model:
     parts: "PartFitter | None" = None
 
     def outputs(self, rows: Rows) -> Floats:
-        step = _CHUNK_CELLS // len(self.compiled.plan.features)
+        step = _CHUNK_CELLS // self.compiled.plan.value_count
         chunks = np.array_split(rows, len(rows) // step + 1)
         return np.concatenate(
             [self.predictor.outputs(self.compiled.features(chunk)) for chunk in chunks]

@@ -43,6 +43,7 @@ class Familiarity:
         self._high = np.where(has_range, ends[1] + margin + rounding(ends[1]), self._far_high)
 
     def count(self, values: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
+        values = values[:, : len(self._features)]
         familiar = (values >= self._low) & (values <= self._high)
         if familiar.all():
             return

@@ -1,11 +1,13 @@
 """Predictions for raw rows, whether a stream of batches or a few dicts."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from specnet.columns.cells import cell_text
 from specnet.columns.formula import Deriver
 from specnet.columns.registry import reader_for
 from specnet.diagnostics import errors
@@ -23,6 +25,7 @@ from specnet.predict.familiarity import (
 )
 from specnet.predict.predictor import USUAL, Answers, Options, Predictor
 from specnet.predict.rows import place_in_rows, positions_of, read_batch, read_rows
+from specnet.predict.texts import Texts
 from specnet.records.arrays import Floats
 from specnet.records.distributions import Distributions
 
@@ -39,7 +42,7 @@ class Scorer:
         self._deriver = Deriver(self.plan, self.plan.features)
         raw = self.plan.raw_features
         self._readers = [reader_for(column, self.plan.reading.decimal) for column in raw]
-        self._familiarity = Familiarity(self.plan.features)
+        self._familiarity, self._texts = Familiarity(self.plan.features), Texts(self.plan.features)
         # A misspelt level would pass unseen where only a formula reads its column.
         names = {feature.name for feature in self.plan.features}
         compared = {one.name for one in self.plan.sources if one.is_compared} - names
@@ -61,7 +64,8 @@ class Scorer:
             if tally is not None:
                 count_respelt(respelt, batch.place, tally, strict=strict)
                 self._count_compared(values, batch.place, tally, strict=strict)
-            yield batch, self._deriver(values)
+            texts_of = partial(_texts_of_batch, batch, cells)
+            yield batch, self._texts.appended(self._deriver(values), texts_of)
 
     def outputs(self, cells: Cells, tally: Tally) -> Iterator[tuple[Batch, Floats]]:
         for batch, values in self.values(cells, tally):
@@ -149,7 +153,7 @@ class Scorer:
             self._count_compared(values, place_in_rows, tally, strict=strict)
             values = self._deriver(values)
         self._familiarity.count(values, place_in_rows, tally, strict=strict)
-        return values
+        return self._texts.appended(values, partial(_texts_of_rows, rows))
 
     def _count_compared(self, raw: Floats, place: Place, tally: Tally, *, strict: bool) -> None:
         for at, familiarity in self._compared:
@@ -171,6 +175,18 @@ def _cells_of_rows(rows: Sequence[Mapping[Any, Any]]) -> CellOf:
         return list(rows[row].values())[at]
 
     return cell_of
+
+
+def _texts_of_rows(rows: Sequence[Mapping[Any, Any]], name: str) -> list[str]:
+    cell_of = _cells_of_rows(rows)
+    return [
+        cell_text(row[name] if name in row else cell_of(at, name)) for at, row in enumerate(rows)
+    ]
+
+
+def _texts_of_batch(batch: Batch, cells: Cells, name: str) -> list[str]:
+    [at] = positions_of([name], cells.names, cells.label)
+    return [text or "" for text in as_text(batch.arrays[at]).to_pylist()]
 
 
 def _from_row(start: int, batch: Batch, cells: Cells) -> tuple[Place, CellOf]:

@@ -15,6 +15,7 @@ from specnet.records.config import Config
 
 Cell = str | bool | int | float
 Shape = tuple[int, ...]
+ArrayType = Literal["<f8", "<f2", "<i8", "|u1"]
 
 UNSEEN = -1.0
 """The code of a level that training rows did not have. A gap is NaN in every type of column."""
@@ -52,17 +53,19 @@ class Slot(Record):
     column: str
     label: str
     steps: tuple[Step, ...]
+    component: int = 0
+    """Which of the feature's `value_columns` the steps start from."""
 
 
 class Array(Record):
     """A NumPy array in a form that JSON can hold: its little-endian bytes, in base 64."""
 
-    dtype: Literal["<f8", "|u1"]
+    dtype: ArrayType
     shape: Shape
     data: str
 
     @classmethod
-    def of(cls, values: np.ndarray, dtype: Literal["<f8", "|u1"] = "<f8") -> "Array":
+    def of(cls, values: np.ndarray, dtype: ArrayType = "<f8") -> "Array":
         data = base64.b64encode(values.astype(dtype).tobytes()).decode()
         return cls(dtype=dtype, shape=values.shape, data=data)
 
@@ -113,6 +116,22 @@ class ColumnPlan(Record):
     missing_values: tuple[Cell, ...] = ()
 
 
+class Vocabulary(Record):
+    """Makes a vector of a cell's text. `specnet.encoding.text` gives the arrays their meaning."""
+
+    scores: int
+    """The vector has this many that were fitted on the targets, then a length, then `topics`."""
+    topics: int
+    min_count: int
+    max_terms: int
+    arrays: dict[str, Array] = {}
+    """Empty until it has been fitted, which happens just before training."""
+
+    @property
+    def width(self) -> int:
+        return self.scores + 1 + self.topics
+
+
 class Feature(ColumnPlan):
     """A category's levels are in order of frequency, so that the rare ones form one range."""
 
@@ -121,6 +140,7 @@ class Feature(ColumnPlan):
     low: float = 0.0
     typical: float = 0.0
     high: float = 0.0
+    vocabulary: Vocabulary | None = None
 
 
 class Source(Feature):
@@ -345,8 +365,11 @@ class Plan(Record):
 
     @property
     def value_columns(self) -> dict[str, list[int]]:
-        """Each feature's columns in a matrix of values. The first is its position in `features`."""
-        return {feature.name: [at] for at, feature in enumerate(self.features)}
+        return value_columns(self.features)
+
+    @property
+    def value_count(self) -> int:
+        return sum(map(len, self.value_columns.values()))
 
     @property
     def slots(self) -> list[Slot]:
@@ -404,6 +427,15 @@ class Plan(Record):
 
     def target(self, name: str) -> Target:
         return next(target for target in self.targets if target.name == name)
+
+
+def value_columns(features: Sequence[Feature]) -> dict[str, list[int]]:
+    """Each feature's columns in a matrix of values: its own, and then any that its text gives."""
+    columns, end = {}, len(features)
+    for at, feature in enumerate(features):
+        start, end = end, end + (feature.vocabulary.width if feature.vocabulary else 0)
+        columns[feature.name] = [at, *range(start, end)]
+    return columns
 
 
 def _spans(widths: dict[str, int]) -> dict[str, slice]:

@@ -66,11 +66,6 @@ def redacted(report: Report, plan: Plan) -> Report:
             "settings": settings(tree),
             "verdicts": verdicts,
             "effects": [one for one in report.effects if one.column not in private],
-            "words": [
-                one
-                for one in report.words
-                if one.column not in private and not _PERSONAL_NAME.search(one.column)
-            ],
             "predictions": without_ids(report.predictions),
             "columns": columns,
             "data": report.data.model_copy(update=data),

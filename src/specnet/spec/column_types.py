@@ -11,7 +11,7 @@ Learning = Literal["regression", "classification"]
 
 _FILLS = ("median", "mean", "constant", "drop", "error")
 _SCALINGS = ("standard", "minmax", "robust", "quantile", "log", "cyclic", "none")
-_LEVEL_ENCODINGS = ("one_hot", "ordinal", "embedding", "target")
+_LEVEL_ENCODINGS = ("one_hot", "ordinal", "embedding", "target", "ngrams")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ COLUMN_TYPES = {
     "date": TypeOptions(("calendar",), _FILLS, ("format",)),
     "time": TypeOptions(("calendar",), _FILLS),
     "number": TypeOptions(_SCALINGS, _FILLS, ("unit",), "regression"),
+    "text": TypeOptions(("ngrams",), ("level", "drop", "error")),
     "category": TypeOptions(
         _LEVEL_ENCODINGS, ("level", "mode", "drop", "error"), (), "classification"
     ),

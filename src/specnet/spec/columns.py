@@ -103,6 +103,19 @@ class TargetMeans(ColumnChoice):
     )
 
 
+class NGrams(ColumnChoice):
+    """A short vector from a text's words, pairs of words and runs of letters."""
+
+    type: Literal["ngrams"] = "ngrams"
+    topics: int = Field(
+        24, ge=0, le=256, description="How many values sum up what a text is about."
+    )
+    min_count: int = Field(
+        5, ge=3, description="A term must be in this many different texts, so that it names no one."
+    )
+    max_terms: int = Field(30_000, ge=1, le=200_000, description="Only the commonest are kept.")
+
+
 class Calendar(ColumnChoice):
     """Elapsed time, and whichever of the yearly, weekly and daily cycles vary in the data."""
 
@@ -121,6 +134,7 @@ Encoding = Annotated[
     | Ordinal
     | Embedded
     | TargetMeans
+    | NGrams
     | Calendar,
     ByType(),
 ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from specnet import training
 from specnet.compiler.planning import Compiled
+from specnet.compiler.texts import with_texts
 from specnet.diagnostics import SpecnetError, TrainingError
 from specnet.diagnostics.wording import figure
 from specnet.files import write_whole
@@ -45,8 +46,9 @@ def train_into(
     refits: bool = False,
 ) -> dict[str, str]:
     """Gives where each report was written. The caller holds the folder's lock."""
-    compiled, parts = compilation.compiled, compilation.compiled.prepared.parts
     with ExitStack() as stack, compilation.loaded.locating():
+        compiled = with_texts(compilation.compiled)  # The baselines need them too.
+        compilation, parts = replace(compilation, compiled=compiled), compiled.prepared.parts
         observer.progress("Loading TensorFlow and compiling")
         # Beside a long table, another process would save little time and add to the peak of memory.
         if background is None or compiled.prepared.table.row_count > _LONG_TABLE_ROWS:

@@ -10,8 +10,9 @@ from specnet.compiler.prepare.prepared import Prepared
 from specnet.encoding.automatic import Codes, Ranks, SoftRobust, ValueIndex
 from specnet.encoding.inputs import FeatureInput
 from specnet.records.arrays import Rows, thinned
+from specnet.spec.columns import NGrams
 
-RANKS, SCALED, OWN = "ranks", "scaled", "as_written"
+RANKS, SCALED, TEXTS, OWN = "ranks", "scaled", "texts", "as_written"
 """With `FEATURES`, the inputs. The first two have one slot for each many-valued number."""
 
 _SAMPLE_ROWS = 100_000
@@ -29,7 +30,9 @@ def choose_inputs(prepared: Prepared) -> dict[str, list[FeatureInput]]:
         if column.type.is_amount and _holds_codes(prepared, column, rows):
             offered = [*(one for one in offered if not isinstance(one, ValueIndex)), Codes()]
         is_ranked = isinstance(offered[0], Ranks)
-        names: dict[type, str] = {Ranks: RANKS, SoftRobust: SCALED} if is_ranked else {}
+        names: dict[type, str] = (
+            {Ranks: RANKS, SoftRobust: SCALED} if is_ranked else {NGrams: TEXTS}
+        )
         inputs[column.name] = [
             FeatureInput(names.get(type(one), FEATURES), one, key) for one in offered
         ]

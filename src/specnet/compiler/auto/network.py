@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from specnet.compiler.auto import presets
-from specnet.compiler.auto.inputs import OWN, RANKS, SCALED, choose_inputs
+from specnet.compiler.auto.inputs import OWN, RANKS, SCALED, TEXTS, choose_inputs
 from specnet.compiler.features import feature_values
 from specnet.compiler.network import outputs
 from specnet.compiler.network.configs import config_of
@@ -65,10 +65,10 @@ _LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.SHARP.decay)
 class AutoBuilder:
     def __init__(self, prepared: Prepared, model: Auto, design: presets.Design) -> None:
         self._prepared, self._model, self._design = prepared, model, design
-        self.graph = LayerGraph([RANKS, SCALED, FEATURES, OWN, BLEND])
+        self.graph = LayerGraph([RANKS, SCALED, FEATURES, TEXTS, OWN, BLEND])
         self._rates: dict[str, WeightRate] = {}
         """By the weight's name, such as `dense_1/kernel`."""
-        has_category = any(column.type.has_levels for column in prepared.columns("target"))
+        has_category = prepared.has_classes
         self._peak_rate = presets.RATE_FOR_CATEGORIES if has_category else presets.RATE_FOR_NUMBERS
         validates = bool(prepared.parts.validation.size)
         self.tempers = validates and has_category and prepared.spec.train.loss is None
@@ -100,8 +100,10 @@ class AutoBuilder:
     ) -> Network:
         graph, design = self.graph, self._design
         pieces = self._plain_pieces(
-            features, [one for one in encoded if one.input != OWN and not one.embedding]
+            features,
+            [one for one in encoded if one.input not in (OWN, TEXTS) and not one.embedding],
         )
+        pieces += graph.add_features(TEXTS, [one for one in encoded if one.input == TEXTS])
         pieces += self._embedded([one for one in encoded if one.input != OWN and one.embedding])
         before = len(graph.nodes)
         pieces += graph.add_features(OWN, [one for one in encoded if one.input == OWN])

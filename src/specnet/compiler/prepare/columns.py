@@ -24,8 +24,10 @@ from specnet.parsing.names import Names
 from specnet.records.arrays import Rows
 from specnet.spec.base import Cell
 from specnet.spec.column_types import types_with
-from specnet.spec.columns import LevelEncoding
+from specnet.spec.columns import LevelEncoding, NGrams
 from specnet.spec.root import Spec
+
+_FOR_LEVELS = [{"category"}, {"category", "text"}]
 
 
 def gap_markers(spec: Spec, entry: Entry) -> tuple[Cell, ...]:
@@ -103,7 +105,7 @@ def _is_used(entry: Entry) -> bool:
 
 def _wants_levels(entry: Entry) -> bool:
     choices = entry.settings.encoding, entry.settings.missing
-    return any(one and types_with(one.type) == [CATEGORY.name] for one in choices)
+    return any(one and set(types_with(one.type)) in _FOR_LEVELS for one in choices)
 
 
 def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> ColumnType | None:
@@ -111,6 +113,8 @@ def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> Column
     implied = (types_with(key) for key in sorted(settings.model_fields_set))
     if name := settings.type or next((suited[0] for suited in implied if suited), None):
         return type_named(name)
+    if isinstance(settings.encoding, NGrams):
+        return type_named(types_with(settings.encoding.type)[0])
     if is_split_column and spec.split.method == "column":
         return CATEGORY
     if isinstance(settings.encoding, LevelEncoding) and entry.role == "target":

@@ -46,6 +46,11 @@ class Prepared:
         """For each target, "regression" or "classification"."""
         return {column.name: str(column.type.options.learning) for column in self.columns("target")}
 
+    @property
+    def has_classes(self) -> bool:
+        """Whether any target is a category."""
+        return any(column.type.has_levels for column in self.columns("target"))
+
     def within(self, fold: Fold) -> "Prepared":
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]

@@ -135,6 +135,10 @@ class TableSplit:
         """Where rows stay together, a number for each row's group."""
         return None if self._groups is None else self._groups[rows]
 
+    def subjects(self, rows: Rows) -> Floats | None:
+        """In a split by groups, a number for each row's group."""
+        return self.groups(rows) if self.method == "group" else None
+
     def inner_folds(self, rows: Rows, count: int) -> list[Fold]:
         """Folds within these rows, for a baseline or an encoding. By time, they are random."""
         splitter = Splitter("random", 0) if self.method == "time" else self._splitter
