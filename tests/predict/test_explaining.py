@@ -160,6 +160,16 @@ def test_the_command_explains_files_and_single_rows_without_tensorflow(run):
     assert list(pd.read_parquet("why.parquet")) == list(run.explain(NEW[:0])) == list(printed)
 
 
+def test_a_notice_points_at_the_callers_line(run):
+    rows = NEW.assign(town="Zug")
+    for verb, given in itertools.product(
+        [run.predict, run.explain], [rows, rows.to_dict("records")]
+    ):
+        with pytest.warns(specnet.SpecnetWarning, match="never saw") as heard:
+            verb(given)
+        assert {one.filename for one in heard} == {__file__}
+
+
 def test_what_cannot_be_explained_is_refused(run):
     earlier = ROOT / "tests/runs/stored"
     with pytest.raises(specnet.RunError, match="train it again"):

@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from specnet.api.run import Run
 
 
+class _HeldNotices(Observer):
+    """Given from inside a stream, a Python warning would name specnet's line, not the caller's."""
+
+    def __init__(self) -> None:
+        self.notices: list[str] = []
+
+    def notice(self, text: str) -> None:
+        self.notices.append(text)
+
+
 def answer(
     run: "Run",
     data: Any,
@@ -37,8 +47,11 @@ def answer(
         if rename:
             results = [{rename.get(name, name): row[name] for name in row} for row in results]
         return results if rows is data else results[0]
-    batches = stream(run, data, keep, options, rename, None, observer)
+    held = _HeldNotices()
+    batches = stream(run, data, keep, options, rename, None, held)
     frame = pa.Table.from_batches(list(batches)).to_pandas()
+    for notice in held.notices:
+        observer.notice(notice)
     if hasattr(data, "iloc"):
         frame.index = data.index
         for name, at in run.scorer.copied(list(data.columns), keep, "the table", options).items():
