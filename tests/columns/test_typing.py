@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import read
+from helpers import compiled, houses, price_spec, read
 from hypothesis import given
 from hypothesis import strategies as st
 
 import specnet
 from specnet.columns.level_codes import LevelCodes
+from specnet.columns.registry import type_named
 from specnet.parsing.dates import parse_date
 from specnet.parsing.levels import typed_labels
 from specnet.parsing.numbers import parse_number, parse_numbers
@@ -230,3 +231,10 @@ def test_init_guesses_the_order_in_which_dates_lie_evenly(days, format):
 )
 def test_what_only_resembles_months_or_amounts_is_a_category(cells):
     assert column(*cells).type.name == "category"
+
+
+def test_a_request_is_not_told_to_send_iso_dates_where_they_would_be_misread():
+    frame = houses().assign(listed="2021-04-03")
+    feature = compiled(price_spec({"listed": {"format": "%Y-%d-%m"}}), frame).plan.features[-1]
+    assert "ISO" not in type_named("date").json_schema(feature)["description"]
+    assert type_named("date").example(feature) == "2021-04-03"

@@ -170,8 +170,15 @@ class Date(Ordered):
         if feature.format in dates.COUNTS:
             description = f"ISO 8601, or a number in the format {feature.format}."
             return {"type": ["string", "number", "null"], "description": description}
+        if dates.swaps_iso(feature.format or dates.ISO):
+            return {"type": ["string", "null"], "description": f"Written as {feature.format}."}
         description = "ISO 8601; a time may follow."
         return {"type": ["string", "null"], "format": "date", "description": description}
+
+    def example(self, feature: Feature) -> str:
+        text, format = self.shown(feature.typical, ()), feature.format or dates.ISO
+        day = datetime.date.fromisoformat(text[:10])
+        return dates.spelt(day, format) if dates.swaps_iso(format) else text
 
 
 TYPE = Date()

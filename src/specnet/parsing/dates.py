@@ -90,7 +90,7 @@ def parse_date(text: str, format: str) -> float | None:
     if format in COUNTS and (count := parse_number(text.replace(",", "."))) is not None:
         seconds = float(from_counts(np.array(count), format))
         return None if np.isnan(seconds) else seconds
-    if (text[4:5] == "-" and not format.startswith("%Y-%d")) or text[8:9] == "T":
+    if (text[4:5] == "-" and not swaps_iso(format)) or text[8:9] == "T":
         try:
             return seconds_of(datetime.datetime.fromisoformat(text))
         except ValueError:
@@ -98,6 +98,11 @@ def parse_date(text: str, format: str) -> float | None:
     rest, time = without_time(text) if len(text) < _LONGEST else (text, 0)
     day = _parse(rest, format)
     return _parse(text, format) if day is None else day + time
+
+
+def swaps_iso(format: str) -> bool:
+    """Whether `2021-03-04` is the third of April."""
+    return format.startswith("%Y-%d")
 
 
 def from_counts(counts: Floats, format: str) -> Floats:
