@@ -85,8 +85,11 @@ class Baselines:
         ]
         draws = bootstrap.resampled_errors([network, *rivals], groups)
         # A threshold that was tuned for the network would be unfair to any other model.
-        is_tuned = isinstance(target.threshold, str)
-        unfair = [name for name in target.metrics if is_tuned and name not in _THRESHOLD_FREE]
+        unfair = [
+            name
+            for name in target.metrics
+            if target.tunes_threshold and name not in _THRESHOLD_FREE
+        ]
         is_quantile = target.quantiles or target.aims_at != 0.5  # Baselines aim at the mean.
         unfair += ["pinball"] if is_quantile else []
         compared = [
