@@ -84,6 +84,7 @@ def test_a_spec_is_no_trained_model():
     ("spec", "part"),
     [
         (price_spec(model={"type": "auto"}), "`auto`"),
+        (price_spec({"town": {"type": "text"}}), 'text column "town"'),
         (price_spec({"town": {"encoding": "target"}}), 'target encoding of "town"'),
         (price_spec({"price": {"role": "target", "quantiles": [0.1]}}), "price.quantiles"),
         (price_spec(data={"source": "sql", "options": {"url": "db://me:hunter2@x"}}), '"sql"'),

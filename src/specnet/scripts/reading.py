@@ -133,7 +133,9 @@ def write_reading(
     needed = {*wanted, *upstream(wanted, reads)}
     raw = [prepared.table[n] for n in prepared.entries if n in needed and n not in reads]
     for column in raw:
-        if column.type.name not in _CONVERSIONS:
+        # To choose rows or to group them, any column of levels will do.
+        is_learned = prepared.entries[column.name].role in ("feature", "target")
+        if column.type.name not in _CONVERSIONS and (is_learned or not column.type.has_levels):
             part = f"the {column.type} column {quoted(column.name)}"
             raise refusal(part, 'give it role = "ignore"', prepared.entries[column.name].key())
     script.packages += sorted({file.package for file in files if file.package})
@@ -192,7 +194,8 @@ def _conversion(script: Script, table: ScriptTable, column: Column) -> str | Non
         # Among words, pandas keeps a number as text.
         for spelt in (markers, list(dict.fromkeys([*markers, *map(str, markers)]))):
             starts.append(f"{starts[0]}.replace({literal(spelt)}, np.nan)")
-    tries = (code for start in starts for code in _CONVERSIONS[column.type.name](start, column))
+    conversions = _CONVERSIONS.get(column.type.name, _levels)
+    tries = (code for start in starts for code in conversions(start, column))
     return next((code for code in tries if table.agrees(column, script.value_of(code))), None)
 
 
