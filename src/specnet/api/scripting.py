@@ -32,6 +32,9 @@ def export_script(
         if run and data is None and not any(getattr(loaded.spec.data, x) for x in SOURCE_KEYS):
             message = "the run does not record where its table is, and a script must read it"
             raise errors.UNSUITED_REQUEST.error(message, _GIVE_THE_TABLE)
+    if run and _was_split_plainly(run) and not loaded.spec.split.method:
+        # It keeps that method, whatever would be chosen for its table today.
+        loaded = loaded.with_values({"split.method": run.manifest.plan.split_method})
     # A run's warnings were given when it was trained.
     compilation = compile_spec(loaded, data, Silent() if run else observer)
     with loaded.locating():
@@ -41,10 +44,15 @@ def export_script(
             observer.notice(f"wrote the table to {table}")
 
 
+def _was_split_plainly(run: Run) -> bool:
+    plan = run.manifest.plan
+    return plan.split_method in ("random", "stratified") and not plan.is_grouped
+
+
 def _require_same(run: Run, compilation: Compilation) -> None:
     columns = "".join(sorted(start_of(compilation).columns.values()))
     if hashlib.sha256(columns.encode()).hexdigest() != run.manifest.provenance.data_hash:
-        message = "the table is not the one that the run was trained on"
+        message = "the table, as it is read now, is not the one that the run was trained on"
         raise errors.UNSUITED_REQUEST.error(message, f"export the spec, or {_GIVE_THE_TABLE}")
     then, now = run.manifest.plan, compilation.compiled.plan
     if (then.split_method, then.is_grouped) != (now.split_method, now.is_grouped):
