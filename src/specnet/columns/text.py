@@ -10,6 +10,7 @@ from specnet.columns.protocol import FirstCells, Fitting
 from specnet.columns.table import Column
 from specnet.encoding.inputs import Encoded
 from specnet.io.cells import Place
+from specnet.parsing.levels import in_order
 from specnet.parsing.words import are_wordy
 from specnet.records.arrays import Rows
 from specnet.records.plan import UNSEEN, Feature
@@ -22,7 +23,10 @@ class TextBuilder(CategoryBuilder):
     holds = "text"
 
     def finish(self, column: Column, place: Place) -> Column:
-        return replace(column, levels=tuple(self._levels.codes))
+        """In order, so that a split by these texts does not depend on the order of the rows."""
+        unsorted = replace(column, levels=tuple(self._levels.codes))
+        codes = {text: code for code, text in enumerate(in_order(unsorted.levels))}
+        return replace(column, values=unsorted.recoded(codes.__getitem__), levels=tuple(codes))
 
 
 class TextReader(CategoryReader):
