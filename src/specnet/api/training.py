@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from pathlib import Path
 
+from specnet import training
 from specnet.api.run import PathLike, Run
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
@@ -49,6 +50,9 @@ def train(
     """
     observer = observer or Observer()
     loaded = load_spec(spec, set)
+    if loaded.spec.train.device != "cpu":  # A missing device is refused before a long read.
+        with loaded.locating():
+            training.load(loaded.spec.train.device)
     earlier = None if resume is None else folders.find_resumable(Path(resume))
     compilation, start = begin(loaded, data, earlier, observer)
     if earlier and _is_complete(earlier, start, observer, refits=refit):

@@ -47,7 +47,8 @@ def fit_model(
 def fit_with_validation(
     compiled: Compiled, folder: Path | None = None, on_epoch: OnEpoch = lambda *_: None
 ) -> Model:
-    training.load()
+    device = compiled.prepared.spec.train.device
+    training.load(device)
     from specnet.training.fit import fit
 
     start, compiled = time.perf_counter(), with_texts(compiled)
@@ -57,7 +58,7 @@ def fit_with_validation(
     try:
         # The parts learn while the networks' loops are being compiled.
         pending = pool.submit(_parts_out_of_fold, compiled) if plan.parts else None
-        fitted = fit(plan, examples, folder, on_epoch)
+        fitted = fit(plan, examples, folder, on_epoch, device=device)
         fitter, of_parts = pending.result() if pending else (None, {})
     finally:
         pool.shutdown(wait=False)
@@ -104,9 +105,11 @@ def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stag
     compiled = replace(compiled, plan=plan, prepared=replace(compiled.prepared, parts=parts))
     compiled = with_texts(compiled)
     plan, examples = encode_examples(compiled)
-    temperatures = model.fitted.temperatures
+    temperatures, device = model.fitted.temperatures, prepared.spec.train.device
     stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
-    fresh = fit(plan, examples, folder, on_epoch, stage=stage, temperatures=temperatures)
+    fresh = fit(
+        plan, examples, folder, on_epoch, stage=stage, device=device, temperatures=temperatures
+    )
     fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
     predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)
     compiled = replace(model.compiled, plan=predictor.plan, texts=compiled.texts)

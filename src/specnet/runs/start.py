@@ -12,7 +12,7 @@ from specnet.runs import layout
 from specnet.runs.migration import start_from_1
 
 EPOCHS = "train.epochs"
-_FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.")
+_FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.", "train.device")
 """They do not touch the model. A change under `[data]` that matters shows in the columns."""
 
 

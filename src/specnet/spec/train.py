@@ -71,3 +71,4 @@ class Train(Section):
         None, description='"balanced", or a weight for each label.'
     )
     callbacks: list[Callback] = Field([], description="What happens between epochs.")
+    device: Literal["cpu", "gpu"] = Field("cpu", description="Where the networks train.")

@@ -9,14 +9,18 @@ from contextlib import contextmanager, suppress
 
 from specnet.diagnostics import errors
 from specnet.environment import variables
-from specnet.training import UNNEEDED_IMPORTS
+from specnet.training import UNNEEDED_IMPORTS, WANTED_DEVICES
 
 __all__ = ["keras", "tf"]
 
 _ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "3"}
+# Otherwise TensorFlow takes nearly all of every GPU's memory as it starts, used or not.
+_ENVIRONMENT["TF_FORCE_GPU_ALLOW_GROWTH"] = os.environ.get("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 if UNNEEDED_IMPORTS:
     # The process is specnet's own, so Keras has no `keras.json` to read, and nowhere to write one.
     _ENVIRONMENT["KERAS_HOME"] = os.devnull
+    if "gpu" not in WANTED_DEVICES:  # Even an idle GPU would hold the driver's own share.
+        _ENVIRONMENT["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
 @contextmanager

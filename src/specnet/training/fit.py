@@ -17,6 +17,7 @@ from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.resources import cores
 from specnet.training.backend import tf
+from specnet.training.devices import device_named
 from specnet.training.examples import Examples
 from specnet.training.member import Job, MemberTrainer, TrainedMember
 
@@ -51,19 +52,20 @@ def fit(
     on_epoch: OnEpoch = lambda *_: None,
     *,
     stage: str = "",
+    device: str = "cpu",
     temperatures: Mapping[str, float] | None = None,
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find.
 
     `temperatures` are an earlier fit's, for one that has no validation rows to find its own.
     """
-    start = time.perf_counter()
+    start, place = time.perf_counter(), device_named(device)
     threads = min(len(examples.folds), cores())
     rounds = -(-len(examples.folds) // threads)
     job = Job(plan, examples, folder, stage, on_epoch, 1 / rounds, threading.Event())
 
     def train(index: int, fold: Fold) -> TrainedMember | None:
-        with tf.device("CPU"):
+        with tf.device(place):
             return None if job.halt.is_set() else MemberTrainer(job, index, fold).train()
 
     with ThreadPoolExecutor(threads) as pool:

@@ -72,8 +72,7 @@ class Loop:
         self._kept = min(self._train.batches, self._train.used(_SCORED_TRAINING_ROWS))
         self._validation_count = len(validation)
         self._fixed = [
-            internals.shared_tensor(examples.inputs),
-            internals.shared_tensor(examples.answers),
+            *_on_device(examples),
             tf.constant(checks.arrange(validation)),
             tf.constant(learner.member.seed, tf.uint32),
             tf.constant([noise.strength_of(node.layer) or 0.0 for node in learner.network.nodes]),
@@ -103,6 +102,11 @@ class Loop:
             outputs[:count].astype(float),
             checked.numpy().reshape(-1, scored.shape[-1])[: self._validation_count].astype(float),
         )
+
+
+def _on_device(examples: Examples) -> list[Tensor]:
+    """The CPU shares the matrices. Another device gets its copy here, and not at every call."""
+    return [tf.identity(internals.shared_tensor(x)) for x in (examples.inputs, examples.answers)]
 
 
 def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
@@ -148,7 +152,7 @@ def _structure(learner: Learner, arguments: list[Tensor]) -> str:
     outputs = [output.model_copy(update={"targets": ()}) for output in network.outputs]
     shapes = [tuple(argument.shape) for argument in arguments]
     inputs = learner.shared_spans, learner.input_widths
-    return repr((inputs, layers, wiring, outputs, optimizer, shapes))
+    return repr((inputs, layers, wiring, outputs, optimizer, shapes, arguments[0].device))
 
 
 def _compiled_part(layer: Config) -> object:

@@ -14,7 +14,7 @@ from specnet.records.arrays import Weights
 from specnet.records.config import Config
 from specnet.records.plan import BLEND, Input, Member, Network, Node, Plan
 from specnet.spec.base import plain_name
-from specnet.training.backend import keras
+from specnet.training.backend import keras, tf
 from specnet.training.precision import default_precision
 
 Tensor = Any
@@ -107,6 +107,11 @@ def weights_of(layers: Layers) -> Weights:
 @default_precision()
 def save_model(plan: Plan, members: Sequence[Weights], path: Path) -> None:
     """One model that plain Keras loads: the member itself, or the average of several."""
+    with tf.device("CPU"):
+        _model_of(plan, members).save(path)
+
+
+def _model_of(plan: Plan, members: Sequence[Weights]) -> keras.Model:
     models, is_blend = [], bool(members[1:] or plan.parts)
     for at, weights in enumerate(members):
         model, layers = build_member(
@@ -115,7 +120,7 @@ def save_model(plan: Plan, members: Sequence[Weights], path: Path) -> None:
         for name, values in weights.items():
             layers[name].set_weights(values)
         models.append(model)
-    (_averaged(plan, models) if is_blend else models[0]).save(path)
+    return _averaged(plan, models) if is_blend else models[0]
 
 
 @default_precision()
