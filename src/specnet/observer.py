@@ -1,6 +1,7 @@
 """How a verb tells its caller what is going on."""
 
 import warnings
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from specnet.diagnostics import Diagnostic, SpecnetWarning
@@ -17,6 +18,10 @@ class Observer:
 
     def notice(self, text: str) -> None:
         warnings.warn(text, SpecnetWarning, stacklevel=4)
+
+    def working(self) -> AbstractContextManager[None]:
+        """Surrounds the part of a training verb that reports progress."""
+        return nullcontext()
 
     def progress(
         self, task: str, done: int = 0, total: int | None = None, detail: str = ""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,8 @@ import pyarrow.csv
 from specnet.api.run import PathLike, Run, load
 from specnet.columns.level_codes import LevelCodes
 from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted, figure, joined, quoted
+from specnet.displays import Displayed
 from specnet.evaluation import bootstrap
 from specnet.evaluation.metrics import Predictions
 from specnet.pipeline.model import place_column
@@ -20,7 +22,15 @@ from specnet.records.outcome import Scores
 from specnet.records.report import Outcome
 from specnet.runs import layout
 
+if TYPE_CHECKING:
+    from specnet.displays.blocks import Blocks
+
 _MOST_ROWS = 200_000
+_OUTCOMES = {
+    "better": "better, beyond the noise",
+    "worse": "worse, beyond the noise",
+    "unclear": "within the noise",
+}
 
 
 @dataclass(frozen=True)
@@ -35,9 +45,16 @@ class Difference:
     high: float | None
     outcome: Outcome
 
+    def sentence(self, first_run: str) -> str:
+        span = f" (95% interval {figure(self.low)} to {figure(self.high)})"
+        return (
+            f"{self.run} against {first_run}: {self.metric} of {quoted(self.target)} "
+            f"{self.difference:+.3g}{'' if self.low is None else span}, {_OUTCOMES[self.outcome]}."
+        )
 
-@dataclass(frozen=True)
-class Comparison:
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Displayed):
     runs: list[str]
     settings: dict[str, list[Any]]
     """The settings that differ, with a value, or None, for each run."""
@@ -46,6 +63,30 @@ class Comparison:
     same_test_rows: bool
     differences: list[Difference]
     notices: list[str]
+
+    def _title(self) -> str:
+        outcomes = (f"{one.target} {_OUTCOMES[one.outcome]}" for one in self.differences)
+        found = joined(outcomes, most=3) if self.same_test_rows else "their test rows differ"
+        return f"Comparison of {counted(len(self.runs), 'run')}" + (f": {found}" if found else "")
+
+    def _blocks(self) -> "Blocks":
+        from specnet.displays.blocks import Grid
+        from specnet.displays.plots import difference_plot
+        from specnet.displays.scores import score_grids
+
+        yield from (f"Note: {notice}." for notice in self.notices)
+        if self.settings:
+            rows = [
+                [key, *("–" if value is None else str(value) for value in values)]
+                for key, values in self.settings.items()
+            ]
+            yield Grid(["setting", *self.runs], rows)
+        yield from score_grids(dict(zip(self.runs, self.metrics, strict=True)))
+        yield from (one.sentence(self.runs[0]) for one in self.differences)
+        for target, metric in {one.target: one.metric for one in self.differences}.items():
+            own = (one for one in self.differences if one.target == target)
+            intervals = {one.run: (one.low, one.difference, one.high) for one in own}
+            yield difference_plot(target, metric, intervals)
 
 
 def compare(*runs: Run | PathLike | Iterable[Run | PathLike]) -> Comparison:

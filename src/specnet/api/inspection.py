@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from specnet.columns.profile import shown, summarise
 from specnet.columns.table import Table
@@ -10,17 +10,22 @@ from specnet.columns.typing import type_table
 from specnet.compiler.prepare.columns import load_table
 from specnet.compiler.static import source_problems
 from specnet.diagnostics import Diagnostic, Problems
+from specnet.diagnostics.wording import counted
+from specnet.displays import Displayed
 from specnet.io.reader import TableLike, open_table
 from specnet.pipeline.compilation import open_source
 from specnet.records.report import ColumnSummary
 from specnet.spec.data import Reading
 from specnet.spec.loading import Overrides, load_spec
 
+if TYPE_CHECKING:
+    from specnet.displays.blocks import Blocks
+
 _FIRST_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Inspection:
+@dataclass(frozen=True, repr=False)
+class Inspection(Displayed):
     source: str
     rows: int
     columns: list[ColumnSummary]
@@ -30,6 +35,21 @@ class Inspection:
     notices: list[str]
     diagnostics: list[Diagnostic]
     """What would be an error if the column were used."""
+
+    @property
+    def headline(self) -> str:
+        facts = [counted(self.rows, "row"), counted(len(self.columns), "column")]
+        facts += [f"{key} {value!r}" for key, value in self.reading.items() if key != "names"]
+        return f"{self.source}: {', '.join(facts)}"
+
+    def _title(self) -> str:
+        return f"Inspection of {self.headline}"
+
+    def _blocks(self) -> "Blocks":
+        from specnet.displays.columns import column_grids
+
+        notices = (f"Note: {notice}." for notice in self.notices)
+        return [*notices, *self.diagnostics, *column_grids(self.columns, self.first_rows)]
 
 
 def inspect(data: TableLike, *, set: Overrides = (), reading: Reading | None = None) -> Inspection:

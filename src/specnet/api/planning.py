@@ -23,4 +23,7 @@ def plan(spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = ()
     set : list of str, or dict, optional
         Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
     """
-    return compile_spec(load_spec(spec, set), data, Observer()).compiled.plan
+    from specnet.displays.plans import DisplayedPlan
+
+    made = compile_spec(load_spec(spec, set), data, Observer()).compiled.plan
+    return DisplayedPlan.model_construct(made.model_fields_set, **dict(made))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from specnet.diagnostics import Diagnostic, SpecnetError
+from specnet.displays.problems import Diagnostics
 from specnet.pipeline.compilation import review
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 
@@ -29,5 +30,5 @@ def validate(
     try:
         loaded = load_spec(spec, set)
     except SpecnetError as error:
-        return error.diagnostics
-    return review(loaded, data, use_data=use_data, with_space=True)[0]
+        return Diagnostics(error.diagnostics)
+    return Diagnostics(review(loaded, data, use_data=use_data, with_space=True)[0])

@@ -11,15 +11,15 @@ from specnet.reports.environment import environment
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     made = environment(autoescape=True)
     made.globals |= {"charts": charts, "diagram": diagram.lay_out}
     return made
 
 
 def page(report: Report) -> str:
-    return _templates().get_template("report.html.jinja").render(report=report)
+    return templates().get_template("report.html.jinja").render(report=report)
 
 
 def notebook_summary(report: Report, folder: Path) -> str:
-    return _templates().get_template("notebook.html.jinja").render(report=report, folder=folder)
+    return templates().get_template("notebook.html.jinja").render(report=report, folder=folder)

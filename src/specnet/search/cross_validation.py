@@ -11,6 +11,10 @@ import pyarrow as pa
 from specnet.api.run import PathLike
 from specnet.compiler.planning import compile_plan
 from specnet.compiler.prepare.prepared import prepare_or_raise
+from specnet.displays import Displayed
+from specnet.displays.blocks import Blocks
+from specnet.displays.progress import default_observer
+from specnet.displays.scores import leading_metric, leading_scores, score_grids
 from specnet.files import write_whole
 from specnet.io.reader import TableLike
 from specnet.io.writers import write_file
@@ -20,18 +24,41 @@ from specnet.pipeline.fitting import fit_model
 from specnet.predict.scoring import as_batch
 from specnet.records.arrays import Fold
 from specnet.records.outcome import Scores
+from specnet.records.report import MOST_TARGETS
 from specnet.runs import folders, layout
 from specnet.search.workers import Shared, open_workers
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 
 
-@dataclass(frozen=True)
-class CrossValidation:
+@dataclass(frozen=True, repr=False)
+class CrossValidation(Displayed):
     metrics: dict[str, dict[str, dict[str, float | None]]]
     """By target and metric, the `mean` and the sample `std` over the folds."""
     folds: list[dict[str, Scores]]
     predictions: Path
     """A CSV file with each row's prediction by the fold that held it out."""
+
+    def _statistic(self, name: str) -> dict[str, Scores]:
+        return {
+            target: {metric: spread[name] for metric, spread in spreads.items()}
+            for target, spreads in self.metrics.items()
+        }
+
+    def _title(self) -> str:
+        means = leading_scores(self._statistic("mean"))
+        return f"Cross-validation in {len(self.folds)} folds: mean {means}"
+
+    def _blocks(self) -> Blocks:
+        from specnet.displays.plots import fold_plot
+
+        rows = {f"fold {at}": scores for at, scores in enumerate(self.folds, 1)}
+        summary = {name: self._statistic(name) for name in ("mean", "std")}
+        yield from score_grids(rows | summary, marked=summary)
+        for target, means in list(summary["mean"].items())[:MOST_TARGETS]:
+            metric = leading_metric(means)
+            if (mean := means[metric]) is not None:
+                yield fold_plot(target, metric, [fold[target][metric] for fold in self.folds], mean)
+        yield f"Out-of-fold predictions: {self.predictions}"
 
 
 def cross_validate(
@@ -68,7 +95,7 @@ def cross_validate(
     observer : Observer, optional
         Hears notices, warnings and progress. By default the first two are Python warnings.
     """
-    observer = observer or Observer()
+    observer = observer or default_observer()
     compilation = compile_spec(load_spec(spec, set), data, observer)
     prepared = compilation.compiled.prepared
     results: dict[int, tuple[dict[str, Scores], pa.RecordBatch]] = {}
@@ -78,7 +105,7 @@ def cross_validate(
             compile_plan(prepared.within(fold))  # Any fault shows before TensorFlow loads.
         if output is not None:
             folders.require_free(Path(output))
-        with open_workers(_run_fold, compilation, jobs, cluster) as workers:
+        with observer.working(), open_workers(_run_fold, compilation, jobs, cluster) as workers:
             while waiting or workers.running:
                 observer.progress("Cross-validating", len(results), folds)
                 while waiting and workers.has_room:

@@ -1,6 +1,7 @@
 """`tune`: a search on validation rows, and then a normal run of the winner."""
 
 import shutil
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from specnet.compiler.planning import compile_plan
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import RunError, errors
 from specnet.diagnostics.wording import counted, figure
+from specnet.displays.progress import default_observer
 from specnet.extras import require_extra
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
@@ -61,9 +63,12 @@ def tune(
         Hears notices, warnings and progress. By default the first two are Python warnings.
     """
     require_extra("optuna", "tune", "`tune`")
-    from specnet.search.study import Study, quietly
+    with warnings.catch_warnings():
+        # In a notebook, Optuna's own bar asks for ipywidgets as it loads. It is never shown.
+        warnings.filterwarnings("ignore", "IProgress not found")
+        from specnet.search.study import Study, quietly
 
-    observer = observer or Observer()
+    observer = observer or default_observer()
     earlier = None if output is None else Path(output, layout.SEARCH)
     compilation, start = begin(load_spec(spec, set), data, earlier, observer, with_space=True)
     prepared, written = compilation.compiled.prepared, compilation.loaded.spec
@@ -82,7 +87,8 @@ def tune(
         update={"settings": start.settings | aim | {"search epochs": start.epochs}}
     )
     folder = _folder_for(start, output, written.name)
-    with folders.claimed(folder, may_be_started=folders.is_started(folder / layout.SEARCH)):
+    is_begun = folders.is_started(folder / layout.SEARCH)
+    with folders.claimed(folder, may_be_started=is_begun), observer.working():
         start.save(folder / layout.SEARCH)
         with quietly():
             study = Study(
