@@ -5,6 +5,7 @@ from pathlib import Path
 
 from specnet import training
 from specnet.api.run import PathLike, Run
+from specnet.displays.progress import default_observer
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
 from specnet.runs import folders, layout
@@ -48,7 +49,7 @@ def train(
     background : Executor, optional
         Where the report's baselines are fitted; by default on a thread.
     """
-    observer = observer or Observer()
+    observer = observer or default_observer()
     loaded = load_spec(spec, set)
     if loaded.spec.train.device != "cpu":  # A missing device is refused before a long read.
         with loaded.locating():
@@ -63,7 +64,7 @@ def train(
     in_place = bool(
         earlier and folders.is_started(folder) and folder.resolve() == earlier.resolve()
     )
-    with folders.claimed(folder, may_be_started=in_place):
+    with folders.claimed(folder, may_be_started=in_place), observer.working():
         if earlier and folders.is_started(earlier) and Start.read(earlier).recipe != start.recipe:
             observer.notice(f"`auto` has changed since {earlier}, so training starts afresh")
             folders.drop_checkpoints(folder)
