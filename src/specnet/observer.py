@@ -1,5 +1,6 @@
 """How a verb tells its caller what is going on."""
 
+import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ class Observer:
         self.notice(str(diagnostic))
 
     def notice(self, text: str) -> None:
-        warnings.warn(text, SpecnetWarning, stacklevel=4)
+        warnings.warn(text, SpecnetWarning, stacklevel=_callers_depth())
 
     def working(self) -> AbstractContextManager[None]:
         """Surrounds the part of a training verb that reports progress."""
@@ -35,3 +36,11 @@ class Observer:
 class Silent(Observer):
     def notice(self, text: str) -> None:
         pass
+
+
+def _callers_depth() -> int:
+    """The `stacklevel` of the nearest line outside specnet, which a warning should quote."""
+    frame, depth = sys._getframe(), 0
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "specnet":
+        frame, depth = frame.f_back, depth + 1
+    return depth
