@@ -1,7 +1,7 @@
 """`compare`: runs side by side, and whether their differences exceed the noise."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ from specnet.records.report import Outcome
 from specnet.runs import layout
 
 if TYPE_CHECKING:
-    from specnet.displays.blocks import Blocks
+    from specnet.displays.blocks import Blocks, Grid
 
 _MOST_ROWS = 200_000
 _OUTCOMES = {
@@ -69,12 +69,10 @@ class Comparison(Displayed):
         found = joined(outcomes, most=3) if self.same_test_rows else "their test rows differ"
         return f"Comparison of {counted(len(self.runs), 'run')}" + (f": {found}" if found else "")
 
-    def _blocks(self) -> "Blocks":
+    def grids(self) -> "Iterator[Grid]":
         from specnet.displays.blocks import Grid
-        from specnet.displays.plots import difference_plot
         from specnet.displays.scores import score_grids
 
-        yield from (f"Note: {notice}." for notice in self.notices)
         if self.settings:
             rows = [
                 [key, *("–" if value is None else str(value) for value in values)]
@@ -82,6 +80,12 @@ class Comparison(Displayed):
             ]
             yield Grid(["setting", *self.runs], rows)
         yield from score_grids(dict(zip(self.runs, self.metrics, strict=True)))
+
+    def _blocks(self) -> "Blocks":
+        from specnet.displays.plots import difference_plot
+
+        yield from (f"Note: {notice}." for notice in self.notices)
+        yield from self.grids()
         yield from (one.sentence(self.runs[0]) for one in self.differences)
         for target, metric in {one.target: one.metric for one in self.differences}.items():
             own = (one for one in self.differences if one.target == target)

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from specnet.api.run import PathLike
 from specnet.compiler.planning import compile_plan
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.displays import Displayed
-from specnet.displays.blocks import Blocks
+from specnet.displays.blocks import Blocks, Grid
 from specnet.displays.progress import default_observer
 from specnet.displays.scores import leading_metric, leading_scores, score_grids
 from specnet.files import write_whole
@@ -48,13 +49,16 @@ class CrossValidation(Displayed):
         means = leading_scores(self._statistic("mean"))
         return f"Cross-validation in {len(self.folds)} folds: mean {means}"
 
+    def grids(self) -> Iterator[Grid]:
+        rows = {f"fold {at}": scores for at, scores in enumerate(self.folds, 1)}
+        summary = {name: self._statistic(name) for name in ("mean", "std")}
+        return score_grids(rows | summary, marked=summary)
+
     def _blocks(self) -> Blocks:
         from specnet.displays.plots import fold_plot
 
-        rows = {f"fold {at}": scores for at, scores in enumerate(self.folds, 1)}
-        summary = {name: self._statistic(name) for name in ("mean", "std")}
-        yield from score_grids(rows | summary, marked=summary)
-        for target, means in list(summary["mean"].items())[:MOST_TARGETS]:
+        yield from self.grids()
+        for target, means in list(self._statistic("mean").items())[:MOST_TARGETS]:
             metric = leading_metric(means)
             if (mean := means[metric]) is not None:
                 yield fold_plot(target, metric, [fold[target][metric] for fold in self.folds], mean)
