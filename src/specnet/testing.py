@@ -2,30 +2,34 @@
 
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from specnet.diagnostics import errors
-from specnet.hooks import Block, Dataset, ReportFormat
+import pyarrow as pa
+
+from specnet.diagnostics import DataError, errors
+from specnet.hooks import Block, Dataset, ReportFormat, Writer
 from specnet.hooks.loading import KINDS, installed
 from specnet.observer import Silent
 from specnet.plugins.lookup import find_dataset, load_dataset
+from specnet.plugins.writers import write_url
 from specnet.spec.data import Data
 
 
 def check_plugin(package: str, options: Mapping[str, Mapping[str, Any]] | None = None) -> None:
     """Raise a `SpecnetError` unless an installed plugin keeps the hooks' contract.
 
-    Each of its datasets is loaded and read, each of its formats is written for a small run, and
-    each of its blocks is trained in a small network.
+    Each of its datasets is loaded and read, each of its formats is written for a small run, each
+    of its blocks is trained in a small network, and each of its writers is given a few rows.
 
     Parameters
     ----------
     package : str
         The name under which it is installed.
     options : dict, optional
-        Options for its datasets, formats and blocks, by their names.
+        Options for its datasets, formats and blocks, by their names. A writer needs a `url`.
     """
     plugins = [plugin for plugin in installed() if _plain(plugin.package) == _plain(package)]
     if not plugins:
@@ -107,4 +111,27 @@ def _check_block(name: str, options: dict[str, Any]) -> None:
             raise errors.BROKEN_PLUGIN.error(message, "use only the options and the width")
 
 
-_CHECKS = {Dataset: _check_dataset, ReportFormat: _check_format, Block: _check_block}
+def _check_writer(name: str, options: dict[str, Any]) -> None:
+    if "url" not in options:
+        message = f"the writer {name} has nowhere to write"
+        raise errors.UNSUITED_REQUEST.error(message, f'give {{"{name}": {{"url": "{name}://…"}}}}')
+    batch = pa.record_batch(
+        {"종류": ["a", None], 'price "($)" %s': [1.5, 2.0], "select": [True, False], ":n": [1, 2]}
+    )
+
+    def interrupted() -> Iterator[pa.RecordBatch]:
+        yield batch
+        raise errors.BAD_CELL.error("a row was refused", "")
+
+    # A writer that keeps part of a failed job would then find its place taken.
+    with suppress(DataError):
+        write_url(interrupted(), options["url"], Silent().warn)
+    write_url([batch, batch.slice(0, 0), batch], options["url"], Silent().warn)
+
+
+_CHECKS = {
+    Dataset: _check_dataset,
+    ReportFormat: _check_format,
+    Block: _check_block,
+    Writer: _check_writer,
+}

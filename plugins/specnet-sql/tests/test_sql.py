@@ -8,11 +8,16 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 import sqlalchemy
+from helpers import invoke
 
 import specnet
-from specnet_sql.reading import QueryError, read_query
+from specnet.spec.loading import to_toml
+from specnet_sql import reading
+from specnet_sql.connecting import QueryError
 
 EXAMPLE = Path(__file__).parents[1] / "example.toml"
 PASSWORD = "correct-horse-9"
@@ -72,8 +77,20 @@ def filled(url):
     return url
 
 
-def test_it_conforms(url):
-    specnet.check_plugin("specnet-sql", {"sql": {"url": url, "query": "SELECT * FROM orders"}})
+def read_query(*arguments):
+    return pa.Table.from_batches(reading.read_batches(*arguments)).to_pandas(
+        types_mapper=pd.ArrowDtype
+    )
+
+
+def test_it_conforms(sqlite, postgresql):
+    short = postgresql.replace("postgresql+psycopg", "postgres")
+    places = {"sqlite": sqlite, "postgresql": postgresql, "postgres": short}
+    options = {name: {"url": f"{url}?table=by_{name}"} for name, url in places.items()}
+    options["sql"] = {"url": sqlite, "query": "SELECT * FROM orders"}
+    specnet.check_plugin("specnet-sql", options)
+    for name, url in places.items():
+        assert read_query(url, f"SELECT * FROM by_{name}", {}).shape == (4, 4)
 
 
 def test_the_example_reads_the_rows_that_its_query_selects(url, monkeypatch):
@@ -116,7 +133,7 @@ def test_long_integers_beside_a_null_stay_as_stored(url, tmp_path):
 
 
 def test_a_colon_or_a_percent_sign_in_text_is_left_alone(url):
-    query = """SELECT 'a :b', 'it''s :n 5%' AS "x :y", :n -- isn't :c\n /* :d */, 7 % :n"""
+    query = """SELECT 'a :b' a, 'it''s :n 5%' AS "x :y", :n n -- isn't :c\n /* :d */, 7 % :n"""
     assert read_query(url, query, {"n": 4}).to_numpy().tolist() == [["a :b", "it's :n 5%", 4, 3]]
     assert read_query(url, "SELECT '5%'", {}).iloc[0, 0] == "5%"
     with pytest.raises(QueryError, match="absent"):
@@ -125,9 +142,9 @@ def test_a_colon_or_a_percent_sign_in_text_is_left_alone(url):
 
 def test_postgresqls_own_spellings_work(postgresql):
     url = postgresql.replace("postgresql+psycopg", "postgres")
-    query = r"SELECT :d::date::text, $x$ ' :a $x$, E'\' :b', (ARRAY[4, 5])[n:n] FROM abs(2) n"
+    query = r"SELECT :d::date::text, $x$ ' :a $x$ a, E'\' :b', (ARRAY[4, 5])[n:n] FROM abs(2) n"
     found = read_query(url, query, {"d": "2024-02-29"})
-    assert found.iloc[0].tolist() == ["2024-02-29", " ' :a ", "' :b", [5]]
+    assert found.iloc[0].tolist() == ["2024-02-29", " ' :a ", "' :b", "[5]"]
 
 
 @pytest.fixture
@@ -217,3 +234,110 @@ def test_no_password_reaches_an_error(postgresql, monkeypatch, spoil, by_variabl
     )
     assert problem.code == "P001"
     assert PASSWORD not in repr(problem)
+
+
+def test_a_column_has_one_type_in_every_batch(url, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_CELLS", 20)
+    query = "SELECT CASE WHEN id > 50 THEN id END AS late, total FROM orders ORDER BY id"
+    batches = list(reading.read_batches(url, query, {}))
+    assert [len(batch) for batch in batches] == [10] * 9
+    table = pa.Table.from_batches(batches)  # It refuses batches whose types differ.
+    assert table["late"].to_pylist() == [None] * 51 + list(range(51, 90))
+    assert list(map(float, table["total"].to_pylist())) == [n % 9 * 2.5 + n % 5 for n in range(90)]
+
+
+def test_sqlites_mixed_cells_become_text_and_none_is_rounded(sqlite, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_CELLS", 2)
+    query = "SELECT 1 AS a, 9007199254740993 AS b UNION ALL SELECT 'x', 0.5"
+    found = read_query(sqlite, query, {})
+    assert found.to_dict("list") == {"a": ["1", "x"], "b": ["9007199254740993", "0.5"]}
+
+
+@pytest.fixture(scope="module")
+def trained():
+    """A stored run, since these tests need no particular model."""
+    stored = Path(__file__).parents[3] / "tests/runs/stored"
+    return specnet.load(stored / "format-2-auto"), pd.read_csv(stored / "table.csv")
+
+
+@pytest.fixture
+def job(url, trained, monkeypatch):
+    """`job(query, *options)` predicts from the table `new` to the same database."""
+    run, frame = trained
+    monkeypatch.setattr(reading, "BATCH_CELLS", 50)
+    with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
+        connection.exec_driver_sql("DROP TABLE IF EXISTS scores")
+        frame.to_sql("new", connection, if_exists="replace", index_label="at")
+
+    def predict(query, *options, rows="SELECT * FROM new ORDER BY at"):
+        data = {"source": "sql", "options": {"url": url, "query": rows}}
+        Path("new.toml").write_text(to_toml({"data": data}))
+        return invoke("predict", run.path, "new.toml", "-o", f"{url}?{query}", *options)
+
+    return predict
+
+
+def test_predictions_go_to_the_database_that_the_rows_came_from(url, trained, job):
+    run, frame = trained
+    name, odd = run.manifest.plan.targets[0].prediction_column, 'a"); DROP TABLE new; -- %s :x ?'
+    result = job("table=scores", "--rename", f"{name}={odd}", "--json")
+    assert result.exit_code == 0, result.stderr
+    assert PASSWORD not in result.output
+    stored, expected = read_query(url, "SELECT * FROM scores", {}), run.predict(frame)
+    assert list(stored) == [odd if column == name else column for column in expected]
+    assert stored[odd].tolist() == pytest.approx(expected[name].tolist())
+
+
+def test_a_table_is_replaced_or_added_to_only_when_asked(url, trained, job):
+    def count(table="scores"):
+        return len(read_query(url, f"SELECT * FROM {table}", {}))
+
+    rows = len(trained[1])
+    job("table=scores")
+    refused = job("table=scores")
+    assert (refused.exit_code, count()) == (1, rows)
+    assert 'the table "scores" exists' in refused.stderr
+    assert (job("table=scores&if_exists=append").exit_code, count()) == (0, 2 * rows)
+    assert (job("table=scores&if_exists=replace").exit_code, count()) == (0, rows)
+    assert (job("table=new&if_exists=replace").exit_code, count("new")) == (0, rows)
+
+
+def test_a_failure_leaves_the_table_as_it_was(url, trained, job):
+    job("table=scores")
+    before = read_query(url, "SELECT * FROM scores", {})
+    number = next(one.name for one in trained[0].manifest.plan.features if one.type == "number")
+    others = ", ".join(f'"{name}"' for name in trained[1] if name != number)
+    rows = f"""SELECT {others}, CASE WHEN at < 35 THEN '1' ELSE 'oops' END AS "{number}" FROM new"""
+    assert "error[D003]" in job("table=scores&if_exists=replace", rows=rows).stderr
+    # This one fails inside the transaction, after the old table has been dropped.
+    name = trained[0].manifest.plan.targets[0].prediction_column
+    assert "NUL" in job("table=scores&if_exists=replace", "--rename", f"{name}=a\0").stderr
+    assert read_query(url, "SELECT * FROM scores", {}).equals(before)
+
+
+def test_a_name_that_postgresql_would_cut_is_refused(postgresql, trained):
+    with pytest.raises(specnet.PluginError, match="would cut"):
+        trained[0].write([pa.record_batch({"é" * 32: [1]})], f"{postgresql}?table=cut")
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda url: url.replace(PASSWORD, f"{PASSWORD}x") + "?table=a",
+        lambda url: url.replace(PASSWORD, f"x@{PASSWORD}") + "?table=a",
+        lambda url: url.replace(PASSWORD, f"x?{PASSWORD}"),
+        lambda url: url.replace("postgresql", "postgrez") + "?table=a",
+        lambda url: url + "?table=a&if_exists=perhaps",
+        lambda url: url + "?table=a&if_exist=replace",
+        lambda url: url + "?table=a&schema=absent",
+    ],
+)
+def test_no_password_reaches_a_writers_error(postgresql, trained, spoil):
+    with pytest.raises(specnet.SpecnetError) as caught:
+        trained[0].write([pa.record_batch({"a": [1]})], spoil(postgresql))
+    assert PASSWORD not in repr(caught.value)
+
+
+def test_a_database_in_memory_is_no_place_for_predictions(trained):
+    with pytest.raises(specnet.PluginError, match="would be lost"):
+        trained[0].write([pa.record_batch({"a": [1]})], "sqlite://?table=a")

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from specnet.api.sources import DataLike
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.io.reader import TableLike
 from specnet.observer import Observer
 from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.predictor import Options
@@ -61,7 +61,7 @@ def answer(
 
 def stream(
     run: "Run",
-    data: TableLike,
+    data: DataLike,
     keep: Sequence[str],
     options: Options,
     rename: Mapping[str, str],
@@ -73,7 +73,7 @@ def stream(
         return
     _check(run.scorer, keep, options, rename)
     tally, done, task = Tally(), 0, "Explaining" if options.explains else "Predicting"
-    with run.open_rows(data, reading, strict=options.strict) as cells:
+    with run.open_rows(data, reading, strict=options.strict, observer=observer) as cells:
         for batch in run.scorer.stream(cells, options, keep, tally):
             done += len(batch)
             observer.progress(task, done, max(done, cells.estimated_rows), f"{done:,} rows")

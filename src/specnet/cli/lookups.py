@@ -40,7 +40,7 @@ def datasets(as_json: bool) -> None:
 def plugins(as_json: bool) -> None:
     """List the installed plugins, what each adds, and any that fail to load."""
     from specnet import __version__
-    from specnet.hooks import Block, Dataset, ReportFormat
+    from specnet.hooks import Block, Dataset, ReportFormat, Writer
     from specnet.hooks.loading import KINDS, Plugin, built_in, installed
 
     own = Plugin(
@@ -55,6 +55,7 @@ def plugins(as_json: bool) -> None:
             "datasets": plugin.names(Dataset),
             "report_formats": plugin.names(ReportFormat),
             "blocks": plugin.names(Block),
+            "writers": plugin.names(Writer),
             "error": plugin.warning and plugin.warning.message,
         }
         for plugin in [own, *installed()]
@@ -64,7 +65,7 @@ def plugins(as_json: bool) -> None:
         return
     for entry in found:
         say(f"{entry['package']} {entry['version']}")
-        for key in ("datasets", "report_formats", "blocks", "error"):
+        for key in ("datasets", "report_formats", "blocks", "writers", "error"):
             if value := entry[key]:
                 say(
                     f"    {key.replace('_', ' ')}: "

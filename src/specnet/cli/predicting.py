@@ -23,8 +23,8 @@ _SHARED = [
         "--output",
         "-o",
         type=click.Path(allow_dash=True),
-        metavar="FILE",
-        help="A .csv, .parquet or .xlsx file; else CSV on standard output.",
+        metavar="FILE|URL",
+        help="A .csv, .parquet or .xlsx file, or a plugin's URL; else CSV on standard output.",
     ),
     click.option(
         "--row",
@@ -69,7 +69,7 @@ def _shared_options(function: shell.Function) -> shell.Function:
 def predict(
     threshold: float | None, interval: float | None, reasons: int, strict: bool, **shared: Any
 ) -> None:
-    """Predict for the rows of DATA, which may be - for standard input."""
+    """Predict for the rows of DATA, which may be a spec, or - for standard input."""
     process.forgo_pandas()
     from specnet.predict.predictor import Options
 
@@ -100,6 +100,7 @@ def _answer(
     reading: "Reading | None",
 ) -> None:
     from specnet.api.predicting import output_names
+    from specnet.spec.secrets import shareable
 
     if (data is None) == (not cells):
         raise click.UsageError("give either DATA or --row")
@@ -112,9 +113,9 @@ def _answer(
         table, keep=keep, options=options, rename=rename, reading=reading, observer=TERMINAL
     )
     if output not in (None, "-"):
-        opened.write(batches, Path(str(output)), source=data)
+        opened.write(batches, str(output), source=data, observer=TERMINAL)
         if as_json:
-            show_json({"output": output})
+            show_json({"output": shareable(output)})
     else:
         from specnet.io.writers import write_csv, write_json
 

@@ -1,6 +1,6 @@
-"""The hooks through which plugins, and specnet itself, add datasets, report formats and blocks."""
+"""The hooks through which plugins add datasets, report formats, blocks and writers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
     from specnet.records.report import Report
 
@@ -26,8 +27,11 @@ class Dataset:
 
     name: str
     description: str
-    load: "Callable[[Any], pd.DataFrame]"
-    """Gets an instance of `options`, or None if there is no such model."""
+    load: "Callable[[Any], pd.DataFrame | Iterable[pd.DataFrame | pa.RecordBatch]]"
+    """Gets an instance of `options`, or None if there is no such model.
+
+    It returns the whole table, or yields one or more batches with the same columns.
+    """
     options: type[BaseModel] | None = None
     """Checks `[data].options`."""
 
@@ -70,6 +74,31 @@ class Block:
     """Checks the layer's keys other than `type`, `name`, `from` and `share`."""
 
 
+@dataclass(frozen=True)
+class WriterContext:
+    """What a writer is given."""
+
+    url: str
+    """As it was typed, less the keys of `options`."""
+    batches: "Iterator[pa.RecordBatch]"
+    """One or more, with the same schema. Taking the next raises an error if a row is refused."""
+    options: Any
+    """An instance of the writer's `options`, or None if there is no such model."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    """A place for predictions, which `-o` names by a URL."""
+
+    name: str
+    """The URL's scheme, up to any `+`."""
+    description: str
+    write: Callable[[WriterContext], None]
+    """Stores every batch, or none."""
+    options: type[BaseModel] | None = None
+    """Checks the keys of the URL's query that it has fields for."""
+
+
 @hookspec
 def specnet_datasets() -> list[Dataset]:
     """Describe the datasets that this plugin adds. Leave heavy imports to `load`."""
@@ -85,4 +114,10 @@ def specnet_report_formats() -> list[ReportFormat]:
 @hookspec
 def specnet_layers() -> list[Block]:
     """Describe the blocks that this plugin adds."""
+    raise NotImplementedError
+
+
+@hookspec
+def specnet_writers() -> list[Writer]:
+    """Describe the writers that this plugin adds. Leave heavy imports to `write`."""
     raise NotImplementedError

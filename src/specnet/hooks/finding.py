@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from specnet.diagnostics import Diagnostic, Key, Problems, SpecnetError, errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.hooks import Block, Dataset, ReportFormat
+from specnet.hooks import Block, Dataset, ReportFormat, Writer
 from specnet.hooks.loading import KINDS, Plugin, built_in, described, installed
 from specnet.spec.base import keys_of
 from specnet.spec.checking import explain
 
-Kind = TypeVar("Kind", Dataset, ReportFormat, Block)
+Kind = TypeVar("Kind", Dataset, ReportFormat, Block, Writer)
 Warn = Callable[[Diagnostic], None]
 
 
@@ -76,6 +76,8 @@ def _not_found(
     help = suggestion(name, known)
     if noun == "dataset" and ("." in name or "/" in name):
         help = "for a file, write `path` in place of `source`"
+    elif noun == "writer" and not known:
+        help = "install a plugin that writes such URLs, as specnet-sql does for databases"
     return (errors.BROKEN_PLUGIN if broken else errors.NOT_INSTALLED).error(message, help, at)
 
 

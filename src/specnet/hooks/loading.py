@@ -15,16 +15,17 @@ from pydantic import BaseModel
 from specnet import hooks
 from specnet.diagnostics import Diagnostic, errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.hooks import Block, Dataset, ReportFormat
+from specnet.hooks import Block, Dataset, ReportFormat, Writer
 from specnet.spec.base import keys_of, plain_name
 from specnet.spec.layers import NAME_PATTERN, STOCK_LAYERS, Deferred
 
-Addition = Dataset | ReportFormat | Block
+Addition = Dataset | ReportFormat | Block | Writer
 
 HOOKS: dict[str, type[Addition]] = {
     "specnet_datasets": Dataset,
     "specnet_report_formats": ReportFormat,
     "specnet_layers": Block,
+    "specnet_writers": Writer,
 }
 BUILT_IN: dict[type, str] = {
     Dataset: "specnet.datasets",
@@ -35,8 +36,14 @@ KINDS: dict[type[Addition], str] = {
     Dataset: "dataset",
     ReportFormat: "report format",
     Block: "block",
+    Writer: "writer",
 }
-_FUNCTIONS: dict[type[Addition], str] = {Dataset: "load", ReportFormat: "write", Block: "expand"}
+_FUNCTIONS: dict[type[Addition], str] = {
+    Dataset: "load",
+    ReportFormat: "write",
+    Block: "expand",
+    Writer: "write",
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class Plugin:
 
 
 def built_in(kind: type) -> Plugin:
+    if kind not in BUILT_IN:
+        return Plugin("specnet")
     return load_plugin(Plugin("specnet"), partial(importlib.import_module, BUILT_IN[kind]))
 
 
@@ -152,6 +161,8 @@ def _faults_of(item: Any, kind: type[Addition], hook: str) -> Iterator[str]:
         yield f"{subject} whose options are not a pydantic model"
     elif isinstance(item, Block):
         yield from (f"{subject} {fault}" for fault in _clashes(item))
+    elif isinstance(item, Writer) and not re.fullmatch("[a-z][a-z0-9.-]+", str(item.name)):
+        yield f"{subject} whose name is not a URL's scheme in lower case"
 
 
 def _clashes(block: Block) -> Iterator[str]:

@@ -66,30 +66,48 @@ def _in_memory(table: Any) -> Cells:
 
 
 @contextmanager
-def open_like(table: TableLike, reading: Reading | None, expected: Expected) -> Iterator[Cells]:
+def open_like(
+    table: TableLike | Data,
+    reading: Reading | None,
+    expected: Expected,
+    scrub: Callable[[str], str] = str,
+) -> Iterator[Cells]:
     """Open new rows for a trained run, with its names for their columns."""
     own = reading or Reading()
     with ExitStack() as stack:
-        if not isinstance(table, str | os.PathLike):
+        if isinstance(table, Data):
+            cells = stack.enter_context(_open_first_fit(table, own, expected, scrub))
+        elif not isinstance(table, str | os.PathLike):
             cells = stack.enter_context(open_table(table, own, expected.reading.decimal))
         elif is_pipe(Path(table)):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="specnet-")))
             copy = spooled(Path(table), scratch / "standard input")
-            cells = stack.enter_context(_open_first_fit(copy, own, expected))
+            cells = stack.enter_context(_open_first_fit(Data(path=str(copy)), own, expected))
         else:
-            cells = stack.enter_context(_open_first_fit(table, own, expected))
-        # Formats with types have no header to search for, so they are renamed here.
-        is_named = expected.is_met_by(cells.names)
-        yield cells if is_named else replace(cells, names=expected.renamed(cells.names))
+            cells = stack.enter_context(_open_first_fit(Data(path=os.fspath(table)), own, expected))
+        yield named_like(cells, expected)
+
+
+def named_like(cells: Cells, expected: Expected) -> Cells:
+    """Formats with types have no header to search for, so they are renamed once open."""
+    is_named = expected.is_met_by(cells.names)
+    return cells if is_named else replace(cells, names=expected.renamed(cells.names))
 
 
 @contextmanager
-def _open_first_fit(path: TableLike, own: Reading, expected: Expected) -> Iterator[Cells]:
+def _open_first_fit(
+    data: Data, own: Reading, expected: Expected, scrub: Callable[[str], str] = str
+) -> Iterator[Cells]:
     """A file is read on its own evidence, and failing that in the way of the training file.
 
     Columns are taken by position only if no way of reading finds their names.
     """
     trained = expected.reading
+
+    def opened(reading: Reading, wanted: Expected) -> AbstractContextManager[Cells]:
+        options = dict(reading.reading())
+        return open_files(data.model_copy(update=options), scrub, trained.decimal, wanted)
+
     habits = {name: value for name, value in trained if name not in ("names", "decimal")}
     # The training file's titles may be missing here, and then `skip_rows` would skip data.
     unskipped = own.reading(**habits | {"skip_rows": None})
@@ -101,7 +119,7 @@ def _open_first_fit(path: TableLike, own: Reading, expected: Expected) -> Iterat
         with ExitStack() as stack:
             wanted = replace(expected, by_position=by_position)
             try:
-                cells = stack.enter_context(open_table(path, reading, trained.decimal, wanted))
+                cells = stack.enter_context(opened(reading, wanted))
             except SpecnetError as error:
                 if error.diagnostics[0].code in _REFUSALS:
                     raise
@@ -109,7 +127,7 @@ def _open_first_fit(path: TableLike, own: Reading, expected: Expected) -> Iterat
             if expected.is_met_by(expected.renamed(cells.names)):
                 yield cells
                 return
-    with open_table(path, own, trained.decimal, expected) as cells:  # To say what is wrong with it.
+    with opened(own, expected) as cells:  # To say what is wrong with it.
         yield cells
 
 

@@ -1,1 +1,1 @@
-"""Using what plugins add: datasets, report formats, and blocks in the schema."""
+"""Using what plugins add: datasets, report formats, writers, and blocks in the schema."""

@@ -27,15 +27,9 @@ def find_format(format: Format, at: Key, warn: Warn) -> Found[ReportFormat]:
 
 
 def load_dataset(found: Found[Dataset]) -> "pd.DataFrame":
-    import pandas as pd
+    from specnet.plugins.datasets import whole_dataset  # Checking a spec needs no Arrow.
 
-    try:
-        frame = found.addition.load(found.options)
-    except (Exception, SystemExit) as error:
-        raise found.failure(f"failed: {described(error)}") from None
-    if not isinstance(frame, pd.DataFrame):
-        raise found.failure(f"returned a {type(frame).__name__}, not a pandas DataFrame")
-    return frame
+    return whole_dataset(found)
 
 
 def write_report(found: Found[ReportFormat], report: "Report", folder: Path) -> str:

@@ -1,14 +1,15 @@
-"""The dataset `sql`: the rows of a query, read through SQLAlchemy."""
+"""The dataset `sql`: the rows of a query. And writers, which put predictions in a table."""
 
 import datetime
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field
 
 import specnet
 
 if TYPE_CHECKING:
-    import pandas as pd
+    import pyarrow as pa
 
 
 class Options(BaseModel):
@@ -17,13 +18,32 @@ class Options(BaseModel):
     parameters: dict[str, str | bool | int | float | datetime.datetime | datetime.date] = {}
 
 
-def load(options: Options) -> "pd.DataFrame":
-    from specnet_sql.reading import read_query
+class Destination(BaseModel):
+    table: str = Field(min_length=1, description="The table to write.")
+    schema_name: str | None = Field(None, alias="schema", description="The table's schema.")
+    if_exists: Literal["fail", "append", "replace"] = "fail"
 
-    return read_query(options.url, options.query, options.parameters)
+
+def load(options: Options) -> "Iterator[pa.RecordBatch]":
+    from specnet_sql.reading import read_batches
+
+    return read_batches(options.url, options.query, options.parameters)
+
+
+def write(context: specnet.WriterContext) -> None:
+    from specnet_sql.writing import write_table
+
+    write_table(context.url, context.batches, context.options)
 
 
 @specnet.hookimpl
 def specnet_datasets() -> list[specnet.Dataset]:
     description = "The rows of a SQL query, read in a read-only transaction."
     return [specnet.Dataset(name="sql", description=description, load=load, options=Options)]
+
+
+@specnet.hookimpl
+def specnet_writers() -> list[specnet.Writer]:
+    description = "A table of a database, written in one transaction."
+    schemes = ("sqlite", "postgresql", "postgres")
+    return [specnet.Writer(scheme, description, write, Destination) for scheme in schemes]

@@ -1,25 +1,22 @@
-"""Running one query so that it cannot write, and so that no error shows a password."""
+"""Running one query so that it cannot write, and giving its rows in batches."""
 
+import pickle
 import sqlite3
-from collections.abc import Mapping
-from pathlib import Path
+import tempfile
+from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
-import pandas as pd
-import sqlalchemy
-from sqlalchemy import URL, Connection, CursorResult
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+import pyarrow as pa
+from sqlalchemy import Connection, CursorResult
 
+from specnet_sql.cells import ColumnCells
+from specnet_sql.connecting import QueryError, absent_file, connected, parsed
 from specnet_sql.parameters import for_psycopg
+
+BATCH_CELLS = 200_000
 
 _SQLITE_PRAGMAS = {"data_version", "page_size"}
 """Full-text and R*Tree tables ask for these as they open."""
-
-
-class QueryError(Exception):
-    """Its message holds no password."""
 
 
 def _authorise(action: int, name: str | None, value: str | None, *_: object) -> int:
@@ -47,45 +44,29 @@ def _on_postgresql(
 _READERS = {"sqlite": _on_sqlite, "postgresql": _on_postgresql}
 
 
-def read_query(address: str, query: str, parameters: Mapping[str, Any]) -> pd.DataFrame:
-    url = _parsed(address)
-    engine = sqlalchemy.create_engine(url, hide_parameters=True, poolclass=sqlalchemy.NullPool)
-    try:
-        with engine.connect() as connection:
+def read_batches(
+    address: str, query: str, parameters: Mapping[str, Any]
+) -> Iterator[pa.RecordBatch]:
+    """The rows wait in a private scratch file until the last is in.
+
+    Only then is each column's type known. It also frees the database, which may be written next.
+    """
+    url = parsed(address)
+    if path := absent_file(url):
+        raise QueryError(f"there is no database at {path}")
+    with tempfile.TemporaryFile() as spool:
+        with connected(url) as connection:
             result = _READERS[url.get_backend_name()](connection, query, dict(parameters))
-            rows = list(map(tuple, result))
-            return pd.DataFrame(rows, columns=list(result.keys()), dtype=object).apply(_as_stored)
-    except SQLAlchemyError as error:
-        message = str(getattr(error, "orig", None) or error)
-        for secret in filter(None, [url.password, *url.normalized_query.get("password", ())]):
-            message = message.replace(secret, "***")
-        raise QueryError(message) from None
-
-
-def _as_stored(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    """pandas would make floats of integers beside a NULL or a float, and round the long ones."""
-    kind = pd.api.types.infer_dtype(cells)
-    if kind == "integer":
-        return cells.astype("Int64")
-    return cells if kind == "mixed-integer-float" else cells.infer_objects()
-
-
-def _parsed(address: str) -> URL:
-    try:
-        url = sqlalchemy.make_url(
-            f"sqlite:///{address}" if address.startswith("file:") else address
-        )
-    except (ArgumentError, ValueError):
-        raise QueryError("`url` is not a database URL, such as sqlite:///sales.db") from None
-    if "@" in (url.host or ""):  # The rest of the password would be shown as the host's name.
-        raise QueryError("write an @ in the password as %40")
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() not in _READERS:
-        raise QueryError(f"only {' and '.join(_READERS)} can be held to a read-only transaction")
-    path = url.database or ""
-    if path.startswith("file:"):
-        url, path = url.update_query_dict({"uri": "true"}), url2pathname(urlsplit(path).path)
-    if path and not Path(path).is_file():  # SQLite would create it.
-        raise QueryError(f"there is no database at {Path(path).absolute()}")
-    return url
+            names, count = list(result.keys()), 0
+            columns = [ColumnCells() for _ in names]
+            for rows in result.partitions(BATCH_CELLS // max(len(names), 1)):
+                piece = list(zip(*rows, strict=True))
+                for column, cells in zip(columns, piece, strict=True):
+                    column.see(cells)
+                pickle.dump(piece, spool)
+                count += 1
+        spool.seek(0)
+        for _ in range(max(count, 1)):
+            piece = pickle.load(spool) if count else [()] * len(names)
+            arrays = [column.array(cells) for column, cells in zip(columns, piece, strict=True)]
+            yield pa.record_batch(arrays, names=names)

@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 
 
 def read_frame(frame: "pd.DataFrame", label: str) -> Cells:
+    return typed_cells(label, list(frame.columns), frame_batches(frame), len(frame))
+
+
+def frame_batches(frame: "pd.DataFrame") -> Iterator[list[pa.Array]]:
     step = rows_per_batch(frame.shape[1])
-    pieces = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
-    batches = ([_from_pandas(series) for _, series in piece.items()] for piece in pieces)
-    return typed_cells(label, list(frame.columns), batches, len(frame))
+    for start in range(0, len(frame), step):
+        yield [_from_pandas(series) for _, series in frame.iloc[start : start + step].items()]
 
 
 def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
