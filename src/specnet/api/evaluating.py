@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from specnet.api.sources import DataLike
 from specnet.diagnostics import Diagnostic, RunError, errors
 from specnet.diagnostics.wording import quoted
-from specnet.io.reader import TableLike
 from specnet.observer import Observer
 from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.labelled import read_labelled
@@ -42,7 +42,7 @@ class RequirementResult:
 
     def problem(self) -> Diagnostic:
         score = "undefined on these rows" if self.score is None else f"{self.score:.6g}"
-        return errors.UNSUITED_REQUEST(
+        return errors.UNMET_REQUIREMENT(
             f"the requirement {quoted(self.requirement)} is not met: the {self.metric} of "
             f"{quoted(self.target)} is {score}",
             "check the rows, or train again on newer ones",
@@ -66,7 +66,7 @@ class Evaluation(dict[str, Scores]):
 
 def evaluate(
     run: "Run",
-    data: TableLike,
+    data: DataLike,
     by: Sequence[str],
     threshold: float | None,
     require: Sequence[str],
@@ -82,7 +82,7 @@ def evaluate(
     more = {t.name: ["precision", "recall"] if t.is_binary and threshold else [] for t in targets}
     for one in required:
         more[one.target].append(one.metric)
-    with run.open_rows(data, reading) as cells:
+    with run.open_rows(data, reading, observer=observer) as cells:
         found = read_labelled(run.scorer, cells, list(dict.fromkeys(by)), tally)
     for notice in [*cells.notices, *notices_of(tally)]:
         observer.notice(notice)

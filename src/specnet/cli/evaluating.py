@@ -10,7 +10,7 @@ from specnet.cli import process, shell
 from specnet.cli.opening import open_run
 from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json, show_scores
 from specnet.diagnostics import render
-from specnet.diagnostics.wording import figure
+from specnet.diagnostics.figures import score
 
 if TYPE_CHECKING:
     from specnet.api.evaluating import Evaluation
@@ -43,7 +43,7 @@ def evaluate(
     as_json: bool,
     reading: "Reading | None",
 ) -> None:
-    """Score a run on rows whose targets are known."""
+    """Score a run on rows whose targets are known. DATA may be a spec."""
     process.forgo_pandas()
     from specnet.api import evaluating
 
@@ -83,7 +83,7 @@ def _show(found: "Evaluation", label: str) -> None:
         )
     for one in found.requirements:
         if one.met:
-            say(f"{one.requirement} is met: {figure(one.score)}")
+            say(f"{one.requirement} is met: {score(one.score)}")
 
 
 COMMANDS = [evaluate]

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specnet.diagnostics import Diagnostic, render
-from specnet.diagnostics.wording import figure, printable, shortened
+from specnet.diagnostics.figures import score
+from specnet.diagnostics.wording import printable, shortened
 from specnet.observer import Observer
 
 if TYPE_CHECKING:
@@ -149,5 +150,5 @@ def show_scores(rows: dict[str, dict[str, dict[str, Any]]]) -> None:
 
 def _cell(value: Any) -> str:
     if value is None or isinstance(value, float):
-        return figure(value)
+        return score(value)
     return printable(shortened(f"{value:,}" if type(value) is int else str(value), _LONGEST_CELL))

@@ -217,6 +217,18 @@ UNSUITED_REQUEST = Rule(
     "The run cannot do what was asked, such as an interval for a category or from too few "
     "validation rows.",
 )
+UNMET_REQUIREMENT = Rule(
+    "R006",
+    "unmet-requirement",
+    "A score on these rows does not meet a condition that `evaluate --require` set, or is "
+    "undefined on them.",
+)
+DRIFTED = Rule(
+    "R007",
+    "drifted",
+    "Under `drift --strict`, a column or the predictions have moved since training, by more than "
+    "chance explains.",
+)
 
 BROKEN_PLUGIN = Rule(
     "P001",
@@ -227,6 +239,6 @@ BROKEN_PLUGIN = Rule(
 NOT_INSTALLED = Rule(
     "P002",
     "not-installed",
-    "No installed package provides this dataset or report format, or the feature needs one of "
-    "specnet's extras.",
+    "No installed package provides this dataset, report format or writer, or the feature needs "
+    "one of specnet's extras.",
 )
