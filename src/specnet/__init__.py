@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from specnet.api.comparison import compare as compare
     from specnet.api.initialising import init as init
     from specnet.api.inspection import inspect as inspect
+    from specnet.api.listing import list_runs as list_runs
     from specnet.api.planning import plan as plan
     from specnet.api.run import Run as Run
     from specnet.api.run import load as load
@@ -27,7 +28,10 @@ if TYPE_CHECKING:
     from specnet.hooks import Dataset as Dataset
     from specnet.hooks import ReportContext as ReportContext
     from specnet.hooks import ReportFormat as ReportFormat
+    from specnet.hooks import Writer as Writer
+    from specnet.hooks import WriterContext as WriterContext
     from specnet.hooks import hookimpl as hookimpl
+    from specnet.records.drift import Drift as Drift
     from specnet.records.plan import Plan as Plan
     from specnet.records.report import Report as Report
     from specnet.search.cross_validation import cross_validate as cross_validate
@@ -42,13 +46,15 @@ _NAMES_BY_MODULE = {
     "api.planning": "plan",
     "api.validation": "validate",
     "api.inspection": "inspect",
+    "api.listing": "list_runs",
     "api.run": "Run load",
     "api.initialising": "init",
     "api.training": "train",
     "diagnostics": "DataError Diagnostic PluginError RunError SpecError SpecnetError "
     "SpecnetWarning TrainingError",
     "estimators": "SpecnetClassifier SpecnetRegressor",
-    "hooks": "Block Dataset ReportContext ReportFormat hookimpl",
+    "hooks": "Block Dataset ReportContext ReportFormat Writer WriterContext hookimpl",
+    "records.drift": "Drift",
     "records.plan": "Plan",
     "records.report": "Report",
     "search.cross_validation": "cross_validate",

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 import pyarrow as pa
 
-from specnet.api import predicting
+from specnet.api import predicting, sources
+from specnet.api.sources import DataLike
 from specnet.diagnostics import RunError, errors
 from specnet.io import writers
 from specnet.io.cells import Cells
 from specnet.io.formats.expected import Expected
-from specnet.io.reader import TableLike, open_like
 from specnet.observer import Observer
 from specnet.parsing.levels import level_of, text_of
 from specnet.predict.predictor import USUAL, Options, Predictor
@@ -26,12 +26,15 @@ from specnet.records.outcome import Epoch, Metrics
 from specnet.runs import folders, layout
 from specnet.runs.manifest import read_findings, read_manifest, verified
 from specnet.spec.data import Reading
+from specnet.spec.loading import is_url
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from specnet.api.evaluating import Evaluation
+    from specnet.records.drift import Drift
     from specnet.records.report import Report
+    from specnet.spec.root import Spec
 
 PathLike = str | os.PathLike[str]
 _WARN = Observer()
@@ -87,7 +90,7 @@ class Run:
     @overload
     def predict(
         self,
-        data: "pd.DataFrame | PathLike",
+        data: "pd.DataFrame | PathLike | Spec",
         *,
         keep: Sequence[str] = ...,
         threshold: float | None = ...,
@@ -122,7 +125,7 @@ class Run:
     ) -> list[dict[str, Any]]: ...
     def predict(
         self,
-        data: TableLike,
+        data: DataLike,
         *,
         keep: Sequence[str] = (),
         threshold: float | None = None,
@@ -135,7 +138,7 @@ class Run:
 
         Parameters
         ----------
-        data : path, DataFrame, dict or list of dicts
+        data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         keep : list of str
             Columns to copy to the answers, beside the ids.
@@ -155,7 +158,11 @@ class Run:
 
     @overload
     def explain(
-        self, data: "pd.DataFrame | PathLike", *, keep: Sequence[str] = ..., strict: bool = ...
+        self,
+        data: "pd.DataFrame | PathLike | Spec",
+        *,
+        keep: Sequence[str] = ...,
+        strict: bool = ...,
     ) -> "pd.DataFrame": ...
     @overload
     def explain(
@@ -165,7 +172,7 @@ class Run:
     def explain(
         self, data: Sequence[Mapping[str, Any]], *, keep: Sequence[str] = ..., strict: bool = ...
     ) -> list[dict[str, Any]]: ...
-    def explain(self, data: TableLike, *, keep: Sequence[str] = (), strict: bool = False) -> Any:
+    def explain(self, data: DataLike, *, keep: Sequence[str] = (), strict: bool = False) -> Any:
         """`<target>_base` and each `<target>_from_<feature>`, in the same forms as `predict`.
 
         They are Shapley values, and add up to the predicted number, or to the probability of the
@@ -173,7 +180,7 @@ class Run:
 
         Parameters
         ----------
-        data : path, DataFrame, dict or list of dicts
+        data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         keep : list of str
             Columns to copy to the answers, beside the ids.
@@ -185,7 +192,7 @@ class Run:
 
     def stream(
         self,
-        data: TableLike,
+        data: DataLike,
         *,
         keep: Sequence[str] = (),
         options: Options = USUAL,
@@ -197,7 +204,7 @@ class Run:
 
         Parameters
         ----------
-        data : path, DataFrame, dict or list of dicts
+        data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         keep : list of str
             Columns to copy to the answers, beside the ids.
@@ -213,25 +220,37 @@ class Run:
         return predicting.stream(self, data, _several(keep), options, rename, reading, observer)
 
     def write(
-        self, batches: writers.Batches, output: PathLike, source: PathLike | None = None
+        self,
+        batches: writers.Batches,
+        output: PathLike,
+        source: PathLike | None = None,
+        *,
+        observer: Observer = _WARN,
     ) -> None:
-        """Write predictions to a file, whole or not at all.
+        """Write predictions to a file or a plugin's URL, whole or not at all.
 
         Parameters
         ----------
         batches : iterable of RecordBatch
             What `stream` gives.
-        output : path
-            The file, whose extension chooses the format.
+        output : path or URL
+            A file, whose extension chooses the format, or a URL whose scheme has a writer.
         source : path, optional
             The table being read, which may not be written over.
+        observer : Observer, optional
+            Hears warnings about plugins. By default they are Python warnings.
         """
-        self.require_spare(Path(output), *([Path(source)] if source else []))
+        if isinstance(output, str) and is_url(output):
+            from specnet.plugins.writers import write_url
+
+            write_url(batches, output, observer.warn)
+            return
+        self.require_spare(Path(output), *(sources.files_behind(source) if source else []))
         writers.write_file(batches, Path(output))
 
     def evaluate(
         self,
-        data: TableLike,
+        data: DataLike,
         *,
         by: Sequence[str] = (),
         threshold: float | None = None,
@@ -245,7 +264,7 @@ class Run:
 
         Parameters
         ----------
-        data : path, DataFrame, dict or list of dicts
+        data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         by : str or list of str
             Columns whose segments are scored too.
@@ -265,12 +284,43 @@ class Run:
             raise RunError(found.unmet)
         return found
 
-    def encode(self, data: TableLike) -> Matrix | dict[str, np.ndarray]:
+    def drift(
+        self,
+        data: DataLike,
+        *,
+        strict: bool = False,
+        output: PathLike | None = None,
+        reading: Reading | None = None,
+        observer: Observer = _WARN,
+    ) -> "Drift":
+        """Which columns, and whether the predictions, have moved since training.
+
+        Parameters
+        ----------
+        data : path, spec, DataFrame or list of dicts
+            Raw rows, with the columns named as in training. The targets are not needed.
+        strict : bool
+            Raise a `RunError` if anything has moved.
+        output : path, optional
+            An HTML page to write.
+        reading : Reading, optional
+            How to read the file, where detection will not do.
+        observer : Observer, optional
+            Hears notices, warnings and progress. By default the first two are Python warnings.
+        """
+        from specnet.api.drifting import drift, problems_of
+
+        found = drift(self, data, output, reading, observer)
+        if strict and found.moved:
+            raise RunError(problems_of(found))
+        return found
+
+    def encode(self, data: DataLike) -> Matrix | dict[str, np.ndarray]:
         """Rows as `keras_model()` takes them: one array, or with several inputs a dict of them.
 
         Parameters
         ----------
-        data : path, DataFrame, dict or list of dicts
+        data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         """
         plan, encoder = self.manifest.plan, self.scorer.predictor.encoder
@@ -336,7 +386,12 @@ class Run:
         return notebook_summary(self.findings, self.path)
 
     def open_rows(
-        self, data: TableLike, reading: Reading | None, *, strict: bool = False
+        self,
+        data: DataLike,
+        reading: Reading | None,
+        *,
+        strict: bool = False,
+        observer: Observer = _WARN,
     ) -> AbstractContextManager[Cells]:
         """A table's cells, read with what the run knows of its columns."""
         plan = self.manifest.plan
@@ -348,7 +403,7 @@ class Run:
             is_known_cell=lambda cell: level_of(cell) in self._known_cells,
             strict=strict,
         )
-        return open_like(data, reading, expected)
+        return sources.open_rows(data, reading, expected, plan, observer)
 
     @cached_property
     def _known_cells(self) -> set[str]:
@@ -359,11 +414,11 @@ class Run:
             for cell in (*column.levels, *column.missing_values)
         }
 
-    def require_spare(self, output: Path, *sources: Path) -> None:
-        """Refuse to write over one of the run's files, or one of `sources`."""
+    def require_spare(self, output: Path, *tables: Path) -> None:
+        """Refuse to write over one of the run's files, or one of `tables`."""
         own = [self._folder / name for name in (layout.MANIFEST, *layout.SEALED)]
         if output.is_file() and any(
-            path.is_file() and output.samefile(path) for path in [*sources, *own]
+            path.is_file() and output.samefile(path) for path in [*tables, *own]
         ):
             message = f"writing {output} would destroy the table or the run that it is made from"
             raise errors.CANNOT_WRITE.error(message, "choose another name")

@@ -4,6 +4,7 @@ import click
 
 from specnet import __version__
 from specnet.cli import (
+    drifting,
     evaluating,
     exporting,
     lookups,
@@ -26,7 +27,7 @@ def specnet(verbose: bool) -> None:
     """Turn a table and a short TOML spec into a Keras model, a report and a fast predictor."""
 
 
-for module in (specs, training, predicting, evaluating, runs, exporting, lookups):
+for module in (specs, training, predicting, evaluating, drifting, runs, exporting, lookups):
     for command in module.COMMANDS:
         specnet.add_command(command)
 

@@ -1,24 +1,48 @@
-"""The commands that show, compare and serve finished runs."""
+"""The commands that list, show, compare and serve finished runs."""
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from specnet.cli import process, shell
 from specnet.cli.opening import open_run
 from specnet.cli.terminal import TERMINAL, say, say_prose, show_json, show_scores, show_table
+from specnet.diagnostics.figures import score
 from specnet.diagnostics.wording import figure, quoted
-
-if TYPE_CHECKING:
-    pass
 
 _OUTCOMES = {
     "better": "better, beyond the noise",
     "worse": "worse, beyond the noise",
     "unclear": "within the noise",
 }
+
+
+@shell.command("runs")
+@click.argument("folder", required=False, type=shell.PATH)
+@shell.json_option
+def list_runs(folder: Path | None, as_json: bool) -> None:
+    """List the runs in FOLDER, by default `runs`, with their test scores."""
+    from specnet.api.listing import list_runs
+
+    found = list_runs(folder)
+    if as_json:
+        show_json({"runs": list(map(asdict, found))})
+        return
+    if not found:
+        say(f"There are no runs in {folder or 'runs'}.")
+        return
+    rows = []
+    for run in found:
+        scores = {
+            target: ", ".join(f"{name} {score(value)}" for name, value in metrics.items())
+            for target, metrics in run.metrics.items()
+        }
+        trained = run.created[:16].replace("T", " ") if run.created else run.state
+        rows += [[run.path, trained, *pair] for pair in scores.items() or [("–", "–")]]
+    show_table(["run", "trained (UTC)", "target", "test scores"], rows)
+    for problem in filter(None, (run.problem for run in found)):
+        TERMINAL.notice(problem)
 
 
 @shell.command()
@@ -105,4 +129,4 @@ def serve(run: Path, host: str, port: int, allowed_hosts: tuple[str, ...]) -> No
             raise
 
 
-COMMANDS = [report, compare, serve]
+COMMANDS = [list_runs, report, compare, serve]

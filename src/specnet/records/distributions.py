@@ -16,6 +16,14 @@ class Distribution(Record):
     """The share of all rows that the rare levels have together."""
     means: tuple[float, ...] = ()
     """Of a feature's further columns in `Plan.value_columns`."""
+    components: "tuple[Distribution, ...]" = ()
+    """Of the first of those columns, on the test rows. They fit the training rows too well."""
+    novel: float = 1.0
+    """The most that the share of new rows with an unseen level should be."""
+    correlation: float = 0.0
+    """How alike the rows of one group are, from 0 to 1."""
+    effective_rows: float | None = None
+    """How many independent rows the described ones are worth, where they come in groups."""
 
 
 class Distributions(Record):
@@ -23,7 +31,15 @@ class Distributions(Record):
     """How many rows `features` describes: a sample of those that the model was fitted on."""
     features: dict[str, Distribution]
     predicted_rows: int
-    """How many rows `predictions` describes: validation rows, if the run had any."""
+    """How many rows `predictions` describes: test rows, or without those validation rows."""
     predictions: dict[str, Distribution]
     """By target: `quantiles` of a number or of the positive label's probability, and the
     `shares` of the predicted labels."""
+    is_tested: bool = False
+    """Whether `predictions` are the stored model's own, for rows that it never saw."""
+    group_column: str | None = None
+    """The id, or else the time, that rows share."""
+    group_size: float = 1.0
+    """That of the average row's group, in the whole table."""
+    time_column: str | None = None
+    """What a split by time went by."""

@@ -15,10 +15,7 @@ from specnet.files import replacing, write_whole
 from specnet.io.writers import write_file
 from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.model import Model
-from specnet.predict.distributions import distributions_of
 from specnet.predict.scoring import as_batch
-from specnet.records.arrays import thinned
-from specnet.records.distributions import Distributions
 from specnet.records.outcome import Provenance
 from specnet.records.plan import Plan
 from specnet.runs import layout
@@ -27,7 +24,6 @@ from specnet.spec.loading import LoadedSpec
 from specnet.spec.secrets import is_env
 
 _LIBRARIES = ("tensorflow", "keras", "onnxruntime", "numpy", "pyarrow")
-_SUMMARISED_ROWS = 20_000
 
 
 def save_model(model: Model, folder: Path) -> None:
@@ -41,17 +37,6 @@ def save_model(model: Model, folder: Path) -> None:
         [as_batch({name: [record[name] for record in history] for name in history[0]})],
         folder / layout.HISTORY,
     )
-
-
-def summarised(model: Model) -> Distributions:
-    """Predictions are those for validation rows, which the model is no surer of than new ones."""
-    parts, outputs = model.compiled.prepared.parts, model.validation_outputs
-    is_refitted = model.fitted.training.refitted_on is not None
-    rows = np.union1d(parts.fitting, parts.test) if is_refitted else parts.fitting
-    values = model.compiled.features(thinned(rows, _SUMMARISED_ROWS))
-    outputs = outputs if len(outputs) else model.predictor.outputs(values)
-    sample = thinned(np.arange(len(outputs)), _SUMMARISED_ROWS)
-    return distributions_of(model.predictor, values, outputs[sample])
 
 
 def storable(plan: Plan, loaded: LoadedSpec) -> Plan:

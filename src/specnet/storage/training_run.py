@@ -29,7 +29,8 @@ from specnet.runs import folders, layout
 from specnet.runs.manifest import Manifest, finish
 from specnet.runs.start import Start
 from specnet.spec.loading import to_toml
-from specnet.storage.saving import provenance_of, save_model, storable, summarised
+from specnet.storage.saving import provenance_of, save_model, storable
+from specnet.storage.summaries import summarised
 
 _SCORED_TRAINING_ROWS = 200_000
 _LONG_TABLE_ROWS = 2_000_000
@@ -71,7 +72,7 @@ def train_into(
         stored = _refit(model, folder, observer) if refits else model
         model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
         save_model(stored, folder)
-        distributions = summarised(stored)
+        distributions = summarised(stored, model)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(
             compilation, model, evaluator, predictions, metrics, provenance, search

@@ -1,0 +1,1 @@
+"""Whether new rows have moved from those of training, by more than chance."""
