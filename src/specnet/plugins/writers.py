@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from specnet.diagnostics import SpecnetError
+from specnet.diagnostics import SpecnetError, errors
 from specnet.diagnostics.problem import error_of
 from specnet.hooks import Writer, WriterContext
 from specnet.hooks.finding import Found, Warn, find, offered
@@ -20,6 +20,10 @@ def write_url(batches: Iterable[pa.RecordBatch], url: str, warn: Warn) -> None:
     scheme = url.partition(":")[0].partition("+")[0].lower()
     models = [one.options for one in offered(Writer) if one.name == scheme and one.options]
     address, options = _without_options(url, [key for model in models for key in keys_of(model)])
+    for key, field in (pair for model in models for pair in model.model_fields.items()):
+        if field.is_required() and (key := field.alias or key) not in options:
+            help = f"add {'&' if '?' in url else '?'}{key}=… to it, and quote it in a shell"
+            raise errors.CANNOT_WRITE.error(f"the {scheme} URL needs `{key}`", help)
     scrub = Scrubber({"url": url}, {})
     try:
         _write(find(Writer, scheme, options, (), (), warn), address, _Supply(batches))
