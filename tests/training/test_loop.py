@@ -12,7 +12,7 @@ from specnet.spec.layers import Dropout, GaussianNoise
 from specnet.spec.optimizers import Optimizer
 from specnet.training import loop, noise
 from specnet.training.backend import keras
-from specnet.training.member import epoch_order
+from specnet.training.feeds import epoch_order
 from specnet.training.network import build_member, to_keras, weights_of
 
 # 45 rows give 28 to train on: batches of 9 end with a single row.

@@ -8,7 +8,7 @@ import specnet
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import heads_of
 from specnet.training.backend import keras
-from specnet.training.member import epoch_order
+from specnet.training.feeds import epoch_order
 from specnet.training.network import build_member
 
 FRAME = houses(45)[["id", "area", "rooms", "price", "sold"]]

@@ -38,6 +38,7 @@ def export_script(
     # A run's warnings were given when it was trained.
     compilation = compile_spec(loaded, data, Silent() if run else observer)
     with loaded.locating():
+        compilation.compiled.prepared.require_in_memory("a script")
         if run:
             _require_same(run, compilation)
         for table in write_script(compilation, data, path)[1:]:

@@ -26,6 +26,7 @@ from specnet.columns.protocol import (
     Request,
     Respelt,
 )
+from specnet.columns.stored import mapped
 from specnet.columns.table import Column
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import joined, listed, quoted
@@ -62,12 +63,16 @@ class CategoryBuilder(Builder):
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed:
         return Parsed(self._levels(cells, batch.decimals[0]))
 
+    @property
+    def held_bytes(self) -> int:
+        return self._levels.held_bytes
+
     def finish(self, column: Column, place: Place) -> Column:
         unsorted = replace(column, levels=tuple(self._levels.codes))
         slips = _slips(unsorted)
         levels = tuple(in_order(level for level in unsorted.levels if level not in slips))
         codes = LevelCodes(levels)
-        column.values[:] = unsorted.recoded(lambda level: codes.code(slips.get(level, level)))
+        column = column.looked_up(np.array([codes.code(slips.get(x, x)) for x in unsorted.levels]))
         if not slips:
             return replace(column, levels=levels)
         read = joined(
@@ -151,8 +156,10 @@ TYPE = CATEGORY = Category()
 
 def as_category(column: Column) -> Column:
     """A number column as the category of its different values."""
-    different = np.unique(column.observed())
-    codes = np.where(np.isnan(column.values), np.nan, np.searchsorted(different, column.values))
+    different = column.distinct()
+    codes = mapped(
+        lambda x: np.where(np.isnan(x), np.nan, different.searchsorted(x)), column.values
+    )
     return replace(column, type=CATEGORY, values=codes, levels=tuple(map(text_of, different)))
 
 
@@ -176,8 +183,7 @@ def _slips(column: Column) -> dict[str, str]:
 
 
 def _counted_levels(fitting: Fitting) -> categories.Levels:
-    column, gaps = fitting.column, np.isnan(fitting.values)
-    found = np.bincount(fitting.values[~gaps].astype(np.intp), minlength=len(column.levels))
+    column, found = fitting.column, fitting.level_counts
     counts = {level: n for level, n in zip(column.levels, found.tolist(), strict=True) if n}
     for one in fitting.inputs:
         counts = dict.fromkeys(_order(column, one) or [], 0) | counts
@@ -186,7 +192,7 @@ def _counted_levels(fitting: Fitting) -> categories.Levels:
     names = tuple(ordered[rank] for rank in ranks)
     by_code = np.array([counts[name] for name in names], dtype=np.intp)
     gaps_are_a_level = isinstance(fitting.gap_rule, choices.OwnLevel)
-    return categories.Levels(names, by_code, ranks, int(gaps.sum()), gaps_are_a_level)
+    return categories.Levels(names, by_code, ranks, fitting.gaps, gaps_are_a_level)
 
 
 def _order(column: Column, feature_input: FeatureInput) -> list[str] | None:

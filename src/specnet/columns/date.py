@@ -79,6 +79,10 @@ class DateBuilder(Builder):
             return Parsed(*_seconds(cells, self._known, self.request.markers))
         return Parsed(self._texts(cells, batch.decimals[0]))
 
+    @property
+    def held_bytes(self) -> int:
+        return self._texts.held_bytes
+
     def finish(self, column: Column, place: Place) -> Column:
         if self._known:
             return column if self._known == dates.ISO else replace(column, format=self._known)
@@ -94,17 +98,17 @@ class DateBuilder(Builder):
             formats = list(map(in_the_past, formats)) if is_past else formats
         if dates.UP_TO in formats[0]:
             seconds, failed = dates.parse_dates(texts, formats[0])
-        codes = column.codes()
-        column.values[:] = np.append(seconds, np.nan)[codes]
+        coded, column = column, column.looked_up(seconds)
         column = replace(column, format=formats[0], other_format=next(iter(formats[1:]), None))
         if doubt:
             says = f"a guess: they are read as {formats[0]}"
             column = replace(column, problem=doubt, remedy=Remedy({"format": formats[0]}, says))
         if not failed:
             return replace(column, problem=doubt or ambiguity(self.name, texts, seconds, formats))
-        rows = np.flatnonzero(np.isin(codes, failed))
-        firsts = np.union1d(rows[:SHOWN_STRAYS], rows[np.unique(codes[rows], return_index=True)[1]])
-        strays = [Stray(place, row, texts[codes[row]]) for row in firsts[:KEPT_STRAYS].tolist()]
+        rows = np.flatnonzero(coded.where(lambda codes: np.isin(codes, failed)))
+        codes = coded.codes(rows)
+        firsts = np.union1d(np.arange(len(rows))[:SHOWN_STRAYS], np.unique(codes, True)[1])
+        strays = [Stray(place, int(rows[at]), texts[codes[at]]) for at in firsts[:KEPT_STRAYS]]
         help = "mend the cells, list gap markers in `missing_values`, or give the dates' `format`"
         return with_strays(column, f"dates written as {formats[0]}", strays, len(rows), help)
 

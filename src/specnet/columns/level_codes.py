@@ -29,6 +29,9 @@ from specnet.spec.base import Cell
 _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
 """A level that Python may have printed, and that has no more digits than a float tells apart."""
 
+_BYTES_FOR_A_LEVEL = 400
+"""A short string, and its places in the tables that look it up."""
+
 _Key = TypeVar("_Key", bound=Hashable)
 
 
@@ -37,6 +40,10 @@ class LevelCollector:
 
     def __init__(self, markers: Markers) -> None:
         self._gaps, self.codes = markers.texts, dict[str, int]()
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self.codes) * _BYTES_FOR_A_LEVEL
 
     def __call__(self, cells: pa.Array, decimal: Decimal) -> Floats:
         texts, positions = numbers.distinct(as_text(cells))

@@ -114,8 +114,13 @@ class Builder(ABC):
     def parse(self, cells: pa.Array, batch: Batch) -> Parsed: ...
 
     def finish(self, column: Column, place: Place) -> Column:
-        """`column` holds all the parsed values, which this may change in place."""
+        """`column` holds all the parsed values, perhaps on disk."""
         return column
+
+    @property
+    def held_bytes(self) -> int:
+        """About what its different texts will take, which stay in memory even if rows do not."""
+        return 0
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,9 @@ class Fitting:
     gap_rule: ColumnChoice
     constant: float | None
     """What fills a gap, if the rule gives a value."""
+    level_counts: Rows
+    gaps: int
+    """Like `level_counts`, for a type with levels, and of all rows where `values` is a sample."""
 
 
 class OnnxInputs(Protocol[Node]):

@@ -17,10 +17,16 @@ from specnet.records.plan import UNSEEN, Feature
 from specnet.spec.columns import ColumnChoice, NGrams
 
 _FEWEST_TEXTS = 20
+_LEVELS_IN_A_TEXT = 10
+"""By memory: a text is longer than a level, and brings its terms and its vector."""
 
 
 class TextBuilder(CategoryBuilder):
     holds = "text"
+
+    @property
+    def held_bytes(self) -> int:
+        return super().held_bytes * _LEVELS_IN_A_TEXT
 
     def finish(self, column: Column, place: Place) -> Column:
         """In order, so that a split by these texts does not depend on the order of the rows."""

@@ -38,12 +38,13 @@ def fit_feature(
 ) -> tuple[Feature, list[Encoded]]:
     """Encodings that learn from the target are left to `compiler.learned`."""
     entry = prepared.entries[column.name]
-    rule, values = gap_rule(prepared.spec, entry, column), column.values[prepared.parts.train]
+    rule, values = gap_rule(prepared.spec, entry, column), prepared.training_values(column)
     had_gaps, constant = bool(np.isnan(values).any()), None
     if isinstance(rule, ConstantFill):
         constant = value_in(column, rule.value, entry.key("missing"))
     plain = [one for one in inputs if not isinstance(one.encoding, TargetMeans | NGrams)]
-    own_fields, encoded = column.type.fit(Fitting(column, values, plain, rule, constant))
+    counts = prepared.training_counts(column) if column.type.has_levels else (np.arange(0), 0)
+    own_fields, encoded = column.type.fit(Fitting(column, values, plain, rule, constant, *counts))
     feature = Feature(
         name=column.name,
         type=column.type.name,

@@ -27,9 +27,10 @@ from specnet.compiler.targets import fit_target, weighted
 from specnet.compiler.text_vectors import TextVectors
 from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
-from specnet.diagnostics.wording import counted, quoted
+from specnet.diagnostics.wording import counted, quoted, size
 from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.io.memory import require_memory_to_train
+from specnet.io.scratch import require_disk
 from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import (
     UNSEEN,
@@ -80,7 +81,7 @@ class Compiled:
 
     def notices(self) -> list[str]:
         """What the reader worked out, the rows left out, and levels that only validation has."""
-        notices = list(self.prepared.table.notices)
+        notices = [*self.prepared.table.notices, *_streaming_notices(self.prepared)]
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
         for feature in self.plan.features:
             if not self.prepared.table[feature.name].type.keeps_levels:
@@ -94,6 +95,19 @@ class Compiled:
         return notices
 
 
+def _streaming_notices(prepared: Prepared) -> list[str]:
+    table, parts = prepared.table, prepared.parts
+    if not table.memory:
+        return []
+    sampled = [
+        f"{len(rows):,} of the {prepared.count(rows):,} {part} rows"
+        for part, rows in (("validation", parts.validation), ("test", parts.test))
+        if len(rows) < prepared.count(rows)
+    ]
+    streams = f"{table.label} takes more than {size(table.memory)}, so it streams from disk"
+    return [streams, *([f"scores come from {' and '.join(sampled)}"] if sampled else [])]
+
+
 def compile_plan(prepared: Prepared) -> Compiled:
     problems = Problems()
     if isinstance(prepared.spec.model, Auto):
@@ -102,6 +116,8 @@ def compile_plan(prepared: Prepared) -> Compiled:
         plan, learned = _plan(prepared, problems)
         _check_answer_names(plan, prepared)
         _check_size(plan, len(prepared.parts.fitting))
+        if prepared.overflow:
+            _check_disk(plan, prepared.count(prepared.parts.fitting))
     problems.raise_any()
     return Compiled(plan, prepared, learned)
 
@@ -152,8 +168,8 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
             schedule=schedules[at % len(networks)],
             own_inputs=own,
             seed=int(np.random.SeedSequence([spec.seed, at]).generate_state(1)[0] >> 1),
-            train_rows=len(fold.train),
-            validation_rows=len(fold.validation),
+            train_rows=prepared.fold_size(fold.train),
+            validation_rows=prepared.fold_size(fold.validation),
         )
         for at, (fold, own) in enumerate(zip(folds, own_inputs, strict=True))
     ]
@@ -216,13 +232,15 @@ def _row_counts(prepared: Prepared) -> RowCounts:
     """Where members take turns, the first member's, so that the three add up to the rows in use."""
     first = prepared.parts.folds[0]
     return RowCounts(
-        train=len(first.train), validation=len(first.validation), test=len(prepared.parts.test)
+        train=prepared.fold_size(first.train),
+        validation=prepared.fold_size(first.validation),
+        test=prepared.count(prepared.parts.test),
     )
 
 
 def _check_weights(prepared: Prepared) -> None:
     for column in prepared.columns("weight"):
-        if not column.values[prepared.parts.train].any():
+        if not prepared.training_values(column).any():
             message = f"the weight {quoted(column.name)} is zero in every training row"
             raise errors.NOTHING_TO_LEARN.error(
                 message, "check it", prepared.entries[column.name].key()
@@ -243,6 +261,11 @@ def _check_answer_names(plan: Plan, prepared: Prepared) -> None:
             'rename it, or give it role = "ignore"',
             prepared.entries[name].key(),
         )
+
+
+def _check_disk(plan: Plan, rows: int) -> None:
+    floats = len(plan.slots) + plan.output_width + 3 * (len(plan.targets) + 1)
+    require_disk(4 * floats * rows, f"encoding {rows:,} rows of {len(plan.slots):,} inputs")
 
 
 def _check_size(plan: Plan, rows: int) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from specnet.columns.level_codes import label_code
-from specnet.compiler.features import column_values
 from specnet.compiler.monitors import Score, find_score, names_a_metric
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.diagnostics import Problems, errors
@@ -74,6 +73,6 @@ def class_weights(
 
 
 def _balanced(prepared: Prepared, target: Target) -> tuple[float, ...]:
-    codes = column_values(prepared, target, prepared.parts.train)
-    counts = np.bincount(codes.astype(np.intp), minlength=len(target.levels))
-    return tuple((len(codes) / (np.count_nonzero(counts) * np.maximum(counts, 1))).tolist())
+    column = prepared.table[target.name]
+    counts = prepared.training_counts(column)[0][[*map(column.levels.index, target.levels)]]
+    return tuple((counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1))).tolist())

@@ -53,7 +53,7 @@ def fit_target(
     written = entry.settings.encoding
     usual = "none" if loss and loss.needs_own_units else "standard"
     encoding = written.type if written and written.type in SCALERS else usual
-    steps = SCALERS[encoding](column.values[parts.train])
+    steps = SCALERS[encoding](prepared.training_values(column))
     if any(one.kind == "affine" and not one.args[1] for one in steps):
         message = f"the target {quoted(column.name)} varies too little to scale"
         raise errors.NOTHING_TO_LEARN.error(message, "give it in smaller units", entry.key())
@@ -64,7 +64,7 @@ def fit_target(
 def _bounds_and_quantiles(prepared: Prepared, column: Column, entry: Entry) -> dict[str, object]:
     settings, low = entry.settings, entry.settings.min
     if low is None and isinstance(prepared.spec.model, Auto) and (settings.max or 1) > 0:
-        low = 0.0 if column.values[prepared.parts.train].min() >= 0 else None
+        low = 0.0 if prepared.training_values(column).min() >= 0 else None
     if low is not None and settings.max is not None and low >= settings.max:
         raise errors.BAD_VALUE.error("`min` must be below `max`", "swap them", entry.key("max"))
     if settings.quantiles and len(prepared.parts.validation) < FEWEST_RESIDUALS:

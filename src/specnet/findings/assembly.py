@@ -77,7 +77,7 @@ def _columns(compiled: Compiled) -> list[ColumnSummary]:
     plan, prepared = compiled.plan, compiled.prepared
     encodings = {column.name: column.encoding for column in (*plan.targets, *plan.features)}
     return [
-        summarise(column, _LEVELS).model_copy(
+        summarise(prepared.whole_table[column.name], _LEVELS).model_copy(
             update={"role": role, "encoding": encodings.get(column.name)}
         )
         for role in ("target", "feature", "weight")
@@ -87,23 +87,25 @@ def _columns(compiled: Compiled) -> list[ColumnSummary]:
 
 def _data(compiled: Compiled, importance: list[Importance]) -> DataSummary:
     plan, prepared, table = compiled.plan, compiled.prepared, compiled.prepared.table
-    parts = prepared.parts
+    parts, head = (
+        prepared.parts,
+        prepared.whole_table.at(np.arange(min(_FIRST_ROWS, table.row_count))),
+    )
     names = [name for role in ("id", "target", "feature") for name in prepared.named(role)]
     return DataSummary(
         source=table.label,
-        rows=table.row_count,
+        rows=prepared.whole_table.row_count,
         split_method=plan.split_method,
         split_reason=plan.split_reason,
         parts=plan.rows,
         pooled=RowCounts(
-            train=len(parts.train), validation=len(parts.validation), test=len(parts.test)
+            train=prepared.count(parts.train),
+            validation=prepared.count(parts.validation),
+            test=prepared.count(parts.test),
         ),
         left_out=plan.left_out,
         unused=prepared.named("ignore"),
-        first_rows=[
-            shown_row(table, names[:_FIRST_COLUMNS], row)
-            for row in range(min(_FIRST_ROWS, table.row_count))
-        ],
+        first_rows=[shown_row(head, names[:_FIRST_COLUMNS], row) for row in range(head.row_count)],
         pairs=_pairs(compiled, importance),
     )
 

@@ -23,6 +23,7 @@ _CELL_BUDGET = 10_000_000
 
 _LEAST_SECONDS, _MOST_SECONDS = 2.0, 20.0
 _INNER_FOLDS = 6
+_GAPPY = "saw only a sample of the earlier rows"
 _THRESHOLD_FREE = ("loss", "log_loss", "auc")
 
 
@@ -49,8 +50,8 @@ class Baselines:
         most = min(max(_CELL_BUDGET // max(cells_a_row, 1), _FEWEST_ROWS), _MOST_ROWS)
         for holdout in holdouts:
             rows = thinned(holdout.learned, most)
-            if len(rows) < len(holdout.learned):
-                self._sampled = f"learned from {len(rows):,} of {len(holdout.learned):,} rows"
+            if len(rows) < (count := prepared.count(holdout.learned)):
+                self._sampled = f"learned from {len(rows):,} of {count:,} rows"
             numbers, categories = _inputs(compiled, rows, holdout.asked)
             weights, folds = (
                 compiled.weights(rows),
@@ -112,6 +113,8 @@ class Baselines:
             for name in fitted.keys() - {baselines.CONSTANT}:
                 handicap = " and ".join(filter(None, [self._sampled, fitted[name].handicap]))
                 fitted[name] = replace(fitted[name], handicap=handicap)
+            if self._compiled.prepared.overflow:
+                naive = {name: replace(x, handicap=_GAPPY) for name, x in naive.items()}
             by_holdout.append(fitted | naive)
         order = np.argsort(np.concatenate([holdout.asked for holdout in self._holdouts]))
         return {

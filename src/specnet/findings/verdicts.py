@@ -48,11 +48,10 @@ class Evaluator:
             else _folds_of(parts)
         )
         held_out = sum(len(holdout.asked) for holdout in holdouts)
-        if (groups := prepared.dependence.duplicates) is not None:
-            holdouts = [
-                replace(one, asked=one.asked[~np.isin(groups[one.asked], groups[one.learned])])
-                for one in holdouts
-            ]
+        holdouts = [
+            replace(one, asked=one.asked[~prepared.are_duplicates(one.asked, one.learned)])
+            for one in holdouts
+        ]
         fresh = np.sort(np.concatenate([parts.test[:0], *(one.asked for one in holdouts)]))
         # With no row that the model has not seen, there are figures to show but nothing to claim.
         rows = fresh if fresh.size else parts.train
@@ -61,7 +60,7 @@ class Evaluator:
             part=part if fresh.size else "train",
             rows=len(self.rows),
             duplicates=held_out - len(fresh),
-            sampled_from=len(rows) if len(self.rows) < len(rows) else None,
+            sampled_from=count if len(self.rows) < (count := prepared.count(rows)) else None,
         )
         asked = (replace(one, asked=np.intersect1d(one.asked, self.rows)) for one in holdouts)
         self._baselines = Baselines(compiled, [one for one in asked if one.asked.size], background)
@@ -171,7 +170,7 @@ class Evaluator:
         for at in worst.tolist():
             source = int(self.rows[at])
             row: Row = {
-                place_column("row", plan): source,
+                place_column("row", plan): int(self._compiled.prepared.source_rows(self.rows[at])),
                 place_column("place", plan): table.place(source).removesuffix(f" of {table.label}"),
             }
             row |= shown_row(table, names, source)

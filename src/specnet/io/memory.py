@@ -15,10 +15,23 @@ _TENSORFLOW_ADDRESSES = 2_200_000_000
 """What it maps as it loads, all of which counts under `ulimit -v`."""
 
 _TRIVIAL_BYTES = 50_000_000
+_STREAMING_BYTES = (250_000_000, 500_000_000, 1_000_000_000, 2_000_000_000)
 
 
 def available_bytes() -> int:
     return max(0, min(psutil.virtual_memory().available, *cgroup_room(), _address_room()))
+
+
+def streaming_memory(needed: float, written: int | None) -> int | None:
+    """None if a table of so many bytes may stay in memory; otherwise, what it may take."""
+    if written is not None:
+        return written if needed > written else None
+    if needed <= _STREAMING_BYTES[0]:
+        return None
+    room = available_bytes() - (0 if "tensorflow" in sys.modules else TENSORFLOW_BYTES)
+    # Round figures, so that a little more or less free memory gives the same model.
+    fitting = [one for one in _STREAMING_BYTES if one <= room] or _STREAMING_BYTES[:1]
+    return fitting[-1] if needed > room else None
 
 
 def _address_room() -> int:

@@ -80,8 +80,12 @@ def constant_feature(sample: Sample) -> Iterator[Finding]:
     for column in sample.features:
         if len(sample.distinct(column)[0]) != 1 or np.ptp(values := column.observed(rows)):
             continue
+        if (census := sample.prepared.census(column)).ends.size and (
+            census.ends != values[0]
+        ).any():
+            continue
         message = f"{quoted(column.name)} is constant"
-        if len(values) == len(rows):
+        if len(values) == len(rows) and not census.gaps:
             yield _set_aside(sample, column, message)
         # One level and many blanks is a tick box.
         elif len(values) > 0.7 * len(rows) or not column.type.has_levels:
@@ -96,6 +100,7 @@ def empty_feature(sample: Sample) -> Iterator[Finding]:
         if (
             not sample.distinct(column)[0].size
             and not column.observed(sample.prepared.parts.fitting).size
+            and not sample.prepared.census(column).ends.size
         ):
             yield _set_aside(sample, column, f"{quoted(column.name)} is empty")
 

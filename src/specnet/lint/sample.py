@@ -52,5 +52,5 @@ class Sample:
     def _counts_rows(self, column: Column) -> bool:
         if not column.type.is_amount or len(self.rows) < 20:
             return False
-        steps = np.diff(self.values(column)) / np.diff(self.rows)
+        steps = np.diff(self.values(column)) / np.diff(self.prepared.source_rows(self.rows))
         return bool(abs(steps[0]) == 1 and (steps == steps[0]).all())

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from specnet.diagnostics.wording import counted, quoted
 from specnet.lint.rule import Checks, Finding
 from specnet.lint.sample import Sample
@@ -38,8 +36,8 @@ def duplicates_across_split(sample: Sample) -> Iterator[Finding]:
     chance. A model can get those right by memory, so the verdict leaves them out.
     """
     prepared, parts = sample.prepared, sample.prepared.parts
-    if _is_written_as_random(sample) and (groups := prepared.dependence.duplicates) is not None:
-        count = int(np.isin(groups[parts.test], groups[parts.fitting]).sum())
+    if _is_written_as_random(sample):
+        count = int(prepared.are_duplicates(parts.test, parts.fitting).sum())
         if count >= _NOTABLE_SHARE * len(parts.test):
             yield Finding(
                 f"{count:,} of the {counted(len(parts.test), 'test row')} are duplicates of rows "

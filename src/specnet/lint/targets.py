@@ -21,9 +21,12 @@ def rare_class(sample: Sample) -> Iterator[Finding]:
     """A class has fewer than 5 rows to learn from. It is kept, but the network will hardly ever
     predict it, and its scores mean little.
     """
+    prepared = sample.prepared
     for target in sample.targets:
         counts = (
-            target.level_counts(sample.prepared.parts.fitting).tolist()
+            (
+                target.level_counts(prepared.parts.fitting) + prepared.census(target).level_counts
+            ).tolist()
             if target.type.has_levels
             else []
         )
@@ -116,11 +119,14 @@ def wild_target(sample: Sample) -> Iterator[Finding]:
     lost. One such row can outweigh the rest, in training and in the scores. `auto` does not learn
     from it; a written network does.
     """
-    parts, table = sample.prepared.parts, sample.prepared.table
+    prepared, table = sample.prepared, sample.prepared.whole_table
+    rows = np.concatenate([prepared.parts.fitting, prepared.parts.test])
     for target in sample.targets:
-        if (wild := wild_rows(target, np.concatenate([parts.fitting, parts.test]))).size:
+        overflow, values = prepared.overflow, table[target.name].values
+        if (wild := overflow.wild[target.name] if overflow else wild_rows(target, rows)).size:
             places = (
-                f"{figure(target.values[row])} on {table.place(row)}" for row in wild.tolist()
+                f"{figure(value)} on {table.place(row)}"
+                for value, row in zip(values[wild], wild.tolist(), strict=True)
             )
             yield Finding(
                 f"{quoted(target.name)} is {joined(places, most=3)}, far beyond all the others",

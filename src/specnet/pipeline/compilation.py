@@ -45,6 +45,9 @@ def compile_spec(
     diagnostics, compiled = review(loaded, data, use_data=True, with_space=with_space)
     if compiled is None or any(found.severity == "error" for found in diagnostics):
         raise error_of(diagnostics)
+    if with_space:
+        with loaded.locating():
+            compiled.prepared.require_in_memory("a search")
     notices = [loaded.scrub(text) for text in compiled.notices()]
     for text in notices:
         observer.notice(text)
@@ -84,9 +87,11 @@ def review(
         from specnet.compiler.planning import compile_plan
         from specnet.compiler.prepare.columns import load_table
         from specnet.compiler.prepare.prepared import prepare
+        from specnet.compiler.streaming.preparing import prepare_streamed
 
         with found.gathering(), open_source(loaded, data, found) as cells:
-            prepared = prepare(spec, load_table(spec, cells), found)
+            table = load_table(spec, cells, may_stream=True)
+            prepared = (prepare_streamed if table.memory else prepare)(spec, table, found)
             compiled = compile_plan(prepared) if prepared else None
     if with_space and not loaded.problems and not any(one.severity == "error" for one in found):
         found += search_space.problems(loaded, compiled)

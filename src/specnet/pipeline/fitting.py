@@ -15,7 +15,7 @@ from specnet.compiler.texts import with_texts
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
 from specnet.pipeline.blending import by_design, weighed
-from specnet.pipeline.examples import encode_examples
+from specnet.pipeline.examples import can_learn, encode_examples
 from specnet.pipeline.model import Model
 from specnet.predict.predictor import Predictor
 from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Rows, thinned
@@ -82,9 +82,7 @@ def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stag
     from specnet.training.fit import fit
 
     start, old, prepared = time.perf_counter(), model.compiled.plan, model.compiled.prepared
-    # A label that the model has no unit for cannot be learned.
-    truths = (model.compiled.values(target, rows) for target in old.targets if target.has_classes)
-    rows = rows[np.all([np.ones(len(rows), bool), *(codes >= 0 for codes in truths)], axis=0)]
+    rows = rows[can_learn(old, model.compiled.truths(rows))]
     # The spec may need validation rows to compile, though none will be used.
     checked = Fold(np.arange(len(rows)), np.flatnonzero(np.isin(rows, prepared.parts.validation)))
     parts = Parts(rows, rows[:0], (checked,) * len(old.members))

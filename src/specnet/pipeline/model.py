@@ -51,7 +51,9 @@ class Model:
                 if column.type.has_levels
                 else values
             )
-        places: dict[str, object] = {place_column("row", plan): rows}
+        places: dict[str, object] = {
+            place_column("row", plan): self.compiled.prepared.source_rows(rows)
+        }
         if (groups := self.compiled.prepared.splitting.groups(rows)) is not None:
             places[place_column("group", plan)] = groups
         return places | columns | self.predictor.answers(outputs)

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from specnet.diagnostics import errors
-from specnet.diagnostics.wording import joined, listed
+from specnet.diagnostics.wording import joined, listed, size
 from specnet.files import write_whole, writing
 from specnet.records import Record
 from specnet.runs import layout
 from specnet.runs.migration import start_from_1
 
-EPOCHS = "train.epochs"
-_FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.", "train.device")
+EPOCHS, MEMORY = "train.epochs", "train.memory"
+_FREE_TO_CHANGE = ("name", "report.", "lint.", "tune.", "data.", "train.device", MEMORY)
 """They do not touch the model. A change under `[data]` that matters shows in the columns."""
 
 
@@ -26,6 +26,8 @@ class Start(Record):
     """Whether it was split at random, although its spec gives no method."""
     recipe: int | None = None
     """The version of `auto` that its checkpoints fit; None for a written network."""
+    memory: int | None = None
+    """What a table that streamed from disk was allowed, which chose its sample."""
 
     @classmethod
     def read(cls, folder: Path) -> "Start":
@@ -58,6 +60,8 @@ class Start(Record):
         ]
         if began.has_plain_split != self.has_plain_split and not changes:
             changes.append("its rows were split in another way")
+        if began.memory != self.memory:
+            changes.append(f"the table was {_kept(began)} and is now {_kept(self)}")
         if began.rows != self.rows:
             changes.append(f"the data had {began.rows:,} rows and now has {self.rows:,}")
         elif altered and not changes:
@@ -68,6 +72,10 @@ class Start(Record):
             message = f"cannot resume {folder}: {joined(changes)}"
             raise errors.CANNOT_RESUME.error(message, "undo the change, or train without --resume")
         return began
+
+
+def _kept(start: Start) -> str:
+    return f"streamed with {size(start.memory)} of memory" if start.memory else "held in memory"
 
 
 def _shown(settings: dict[str, Any], key: str) -> str:

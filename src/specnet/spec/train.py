@@ -1,11 +1,22 @@
 """`[train]` and its callbacks."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from specnet.diagnostics.wording import quoted
 from specnet.spec import limits
-from specnet.spec.base import ByType, Choice, Count, Natural, NonNegative, Positive, Section
+from specnet.spec.base import (
+    ByType,
+    Choice,
+    Count,
+    Natural,
+    NonNegative,
+    Positive,
+    Section,
+    invalid,
+)
 from specnet.spec.losses import Loss
 from specnet.spec.metrics import Metric
 from specnet.spec.optimizers import Adam, Optimizer
@@ -59,6 +70,21 @@ class TensorBoard(Choice):
 Callback = Annotated[EarlyStopping | ReduceLROnPlateau | TimeLimit | TensorBoard, ByType()]
 
 
+def _bytes_in(size: str) -> int:
+    if not (found := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([kmgt])(i?)b", size.lower())):
+        return 0
+    unit: int = (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1)
+    return round(float(found[1]) * unit)
+
+
+def _checked_size(size: str) -> str:
+    if not _bytes_in(size):
+        raise invalid(
+            f"{quoted(size)} is not an amount of memory", 'write it like "2GB" or "500MB"'
+        )
+    return size
+
+
 class Train(Section):
     """How to train. Under `auto`, whatever is left out is chosen to suit the table."""
 
@@ -72,3 +98,12 @@ class Train(Section):
     )
     callbacks: list[Callback] = Field([], description="What happens between epochs.")
     device: Literal["cpu", "gpu"] = Field("cpu", description="Where the networks train.")
+    memory: Annotated[str, AfterValidator(_checked_size)] | None = Field(
+        None,
+        description='What the table may take, such as "2GB"; else what is free. A larger table '
+        "streams from disk.",
+    )
+
+    @property
+    def memory_bytes(self) -> int | None:
+        return None if self.memory is None else _bytes_in(self.memory)

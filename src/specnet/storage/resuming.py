@@ -8,7 +8,7 @@ from specnet.io.reader import TableLike
 from specnet.observer import Observer, Silent
 from specnet.pipeline.compilation import Compilation, compile_spec
 from specnet.runs import folders
-from specnet.runs.start import Start
+from specnet.runs.start import MEMORY, Start
 from specnet.spec.loading import LoadedSpec
 from specnet.spec.model import Auto
 from specnet.spec.tree import settings
@@ -23,8 +23,10 @@ def begin(
     with_space: bool = False,
 ) -> tuple[Compilation, Start]:
     """An `earlier` run that was split at random keeps its rows, whatever would be chosen today."""
-    is_plain = earlier and folders.is_started(earlier) and Start.read(earlier).has_plain_split
-    if not is_plain or loaded.spec.split.method:
+    began = Start.read(earlier) if earlier and folders.is_started(earlier) else None
+    if began and began.memory and not loaded.spec.train.memory:  # Its sample depends on it.
+        loaded = loaded.with_values({MEMORY: f"{began.memory / 1000}kB"})
+    if not (began and began.has_plain_split) or loaded.spec.split.method:
         compilation = compile_spec(loaded, data, observer, with_space=with_space)
         return compilation, start_of(compilation)
     targets = compile_spec(loaded, data, Silent()).compiled.plan.targets
@@ -36,11 +38,12 @@ def begin(
 
 
 def start_of(compilation: Compilation) -> Start:
-    table = compilation.compiled.prepared.table
+    table = compilation.compiled.prepared.whole_table
     return Start(
         settings=settings(compilation.loaded.shareable_tree),
         epochs=compilation.compiled.plan.epochs,
         recipe=RECIPE if isinstance(compilation.loaded.spec.model, Auto) else None,
         rows=table.row_count,
+        memory=table.memory,
         columns={column.name: fingerprint(column) for column in table.columns},
     )

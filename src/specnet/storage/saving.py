@@ -47,7 +47,7 @@ def storable(plan: Plan, loaded: LoadedSpec) -> Plan:
 
 def provenance_of(compilation: Compilation, start: Start) -> Provenance:
     compiled, test = compilation.compiled, compilation.compiled.prepared.parts.test
-    test_rows = hashlib.sha256(test.astype(np.int64).data)
+    test_rows = hashlib.sha256(compiled.prepared.source_rows(test).astype(np.int64).data)
     for column in compiled.prepared.columns("target"):
         test_rows.update(fingerprint(replace(column, values=column.values[test])).encode())
     return Provenance(

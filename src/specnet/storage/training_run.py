@@ -52,7 +52,8 @@ def train_into(
         compilation, parts = replace(compilation, compiled=compiled), compiled.prepared.parts
         observer.progress("Loading TensorFlow and compiling")
         # Beside a long table, another process would save little time and add to the peak of memory.
-        if background is None or compiled.prepared.table.row_count > _LONG_TABLE_ROWS:
+        table = compiled.prepared.table
+        if background is None or table.memory or table.row_count > _LONG_TABLE_ROWS:
             training.load()
             background = ThreadPoolExecutor(1)
             stack.callback(background.shutdown, wait=False, cancel_futures=True)

@@ -1,12 +1,16 @@
 """The encoded rows that members learn from, in memory that TensorFlow can share."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from specnet.encoding.targets import Head
 from specnet.records.arrays import Floats, Fold, Matrix
+
+if TYPE_CHECKING:
+    from specnet.training.shards import Shards
 
 _ROUND_ROWS = 65_536
 
@@ -23,6 +27,8 @@ class Examples:
     heads: list[Head]
     folds: tuple[Fold, ...]
     """Each member's rows."""
+    shards: "Shards | None" = None
+    """With them, these rows are a sample, and members train on the shards."""
 
 
 def capacity(count: int) -> int:

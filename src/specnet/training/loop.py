@@ -1,5 +1,7 @@
 """The compiled loop: one XLA call trains for an epoch and then validates.
 
+A table that streams from disk takes one call for each window of its rows.
+
 A loop is compiled once for its shapes. Members, folds and trials then share it, each binding it to
 variables of its own, with rates, seeds and row counts as inputs.
 """
@@ -7,17 +9,18 @@ variables of its own, with rates, seeds and row counts as inputs.
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from specnet.records.arrays import Floats, Rows
 from specnet.records.config import Config
-from specnet.records.plan import MUON_ADAM, Plan
+from specnet.records.plan import MUON_ADAM
 from specnet.training import internals, noise
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
+from specnet.training.feeds import Feed, ShardFeed
 from specnet.training.learner import Learner, Minibatch
 from specnet.training.network import Tensor, keras_arguments
 
@@ -60,34 +63,60 @@ class EpochResult:
 
 
 class Loop:
-    """A compiled epoch, bound to one learner and its validation rows."""
+    """A compiled epoch, bound to one learner and its feed."""
 
-    def __init__(self, plan: Plan, examples: Examples, learner: Learner, validation: Rows) -> None:
-        most_train = max(member.train_rows for member in plan.members)
-        most_validation = max(member.validation_rows for member in plan.members)
+    def __init__(self, feed: Feed, learner: Learner) -> None:
+        self._feed, folds, validation = feed, feed.examples.folds, feed.fold.validation
+        most_train = max(len(fold.train) for fold in folds)
+        most_validation = max(len(fold.validation) for fold in folds)
         self._train = Layout.holding(
             most_train, min(learner.member.schedule.batch_size, capacity(most_train))
         )
         checks = Layout.holding(most_validation, min(_VALIDATION_BATCH, capacity(most_validation)))
         self._kept = min(self._train.batches, self._train.used(_SCORED_TRAINING_ROWS))
         self._validation_count = len(validation)
+        self._matrices = _on_device(feed.examples)
+        self._checks = tf.constant(checks.arrange(validation))
+        self._no_checks = tf.constant(checks.arrange(np.arange(0)))
         self._fixed = [
-            *_on_device(examples),
-            tf.constant(checks.arrange(validation)),
             tf.constant(learner.member.seed, tf.uint32),
             tf.constant([noise.strength_of(node.layer) or 0.0 for node in learner.network.nodes]),
             tf.constant(learner.own_starts, tf.int32),
         ]
-        arguments = [tf.constant(self._train.arrange(np.arange(0))), *self._fixed]
+        arguments = [
+            tf.constant(self._train.arrange(np.arange(0))),
+            *self._matrices,
+            self._checks,
+            *self._fixed,
+        ]
         self._call = _bound(_structure(learner, arguments), learner, arguments, self._kept)
 
     def validate(self) -> EpochResult:
-        return self(np.arange(0))
+        return self._run(np.arange(0), self._checks)
 
-    def __call__(self, order: Rows) -> EpochResult:
+    def epoch(self, seed: int, epoch: int, halt: threading.Event) -> EpochResult | None:
+        """Train on each window, and validate after the last. None if it was halted before that."""
+        total, rows, rate = 0.0, 0, None
+        for order, is_last in self._feed.windows(seed, epoch):
+            if isinstance(self._feed, ShardFeed):
+                self._matrices = _on_device(self._feed.examples)
+            result = self._run(order, self._checks if is_last else self._no_checks)
+            if is_last and rate is None:
+                return result
+            total, rows = total + result.loss * len(order), rows + len(order)
+            rate = result.learning_rate if rate is None else rate
+            if is_last:
+                return replace(result, loss=total / rows, learning_rate=rate)
+            if halt.is_set():
+                break
+        return None
+
+    def _run(self, order: Rows, checks: Tensor) -> EpochResult:
         """Train on the rows in this order, which may be none, then validate."""
         batches = self._train.arrange(order)
-        scalars, scored, checked = self._call(tf.constant(batches), *self._fixed)
+        scalars, scored, checked = self._call(
+            tf.constant(batches), *self._matrices, checks, *self._fixed
+        )
         loss, validation_loss, rate = scalars.numpy().tolist()
         used = self._train.used(len(order))
         last = np.arange(max(0, used - self._kept), used)

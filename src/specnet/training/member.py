@@ -10,7 +10,7 @@ import numpy as np
 
 from specnet.evaluation.metrics import score
 from specnet.evaluation.temperature import tempered_loss
-from specnet.records.arrays import Floats, Fold, OnEpoch, Rows, Weights
+from specnet.records.arrays import Floats, Fold, OnEpoch, Weights
 from specnet.records.outcome import VALIDATION, Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
@@ -19,6 +19,7 @@ from specnet.training.backend import keras
 from specnet.training.checkpoint import Checkpoint, Progress
 from specnet.training.divergence import diverged
 from specnet.training.examples import Examples
+from specnet.training.feeds import Feed, feed_for
 from specnet.training.learner import Learner
 from specnet.training.loop import EpochResult, Loop
 from specnet.training.network import to_keras, weights_of
@@ -49,20 +50,17 @@ class Job:
     halt: threading.Event
 
 
-def epoch_order(rows: Rows, seed: int, epoch: int) -> Rows:
-    return np.random.default_rng([seed, epoch]).permutation(rows)
-
-
 class MemberTrainer:
     """One member on its way through its epochs, from the start or from its checkpoint."""
 
     def __init__(self, job: Job, index: int, fold: Fold) -> None:
-        self._job, self._index, self._fold = job, index, fold
+        self._job, self._index = job, index
         member = job.plan.members[index]
         self._seed, self._schedule = member.seed, member.schedule
+        self._feed = feed_for(job.examples, fold, member.schedule.batch_size)
         with default_precision():
             self._learner = Learner(job.plan, member)
-            self._loop = Loop(job.plan, job.examples, self._learner, fold.validation)
+            self._loop = Loop(self._feed, self._learner)
         self._callbacks = _callbacks(job, index, self._learner.model)
         path = job.folder and job.folder / CHECKPOINTS / f"{job.stage}member_{index}.npz"
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
@@ -76,7 +74,9 @@ class MemberTrainer:
         for epoch in range(len(progress.history), self._schedule.epochs):
             if progress.stopped_by or job.halt.is_set():
                 break
-            record, validation_outputs = self._train_epoch(epoch)
+            if (result := self._loop.epoch(self._seed, epoch, job.halt)) is None:
+                return None  # The weights lie between two epochs, so the last checkpoint stands.
+            record, validation_outputs = self._end_epoch(epoch, result)
             progress.history.append(record)
             progress.seconds = time.monotonic() - start
             if self._learner.model.stop_training:
@@ -88,8 +88,7 @@ class MemberTrainer:
         self._checkpoint.save(progress)
         return None if job.halt.is_set() else self._finish()
 
-    def _train_epoch(self, epoch: int) -> tuple[Epoch, Floats]:
-        result = self._loop(epoch_order(self._fold.train, self._seed, epoch))
+    def _end_epoch(self, epoch: int, result: EpochResult) -> tuple[Epoch, Floats]:
         # Validation and early stopping's snapshot must see the weights that would be kept.
         with self._learner.averaged():
             if self._learner.optimizer.use_ema:
@@ -103,7 +102,7 @@ class MemberTrainer:
                 raise diverged(
                     self._job.plan, self._schedule, self._job.examples, epoch + 1, result
                 )
-            record = _record(self._job, self._fold, epoch + 1, result)
+            record = _record(self._job.plan, self._feed, epoch + 1, result)
             self._call_back(epoch, record)
         return record, result.validation_outputs
 
@@ -152,8 +151,8 @@ def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks
     return callbacks
 
 
-def _record(job: Job, fold: Fold, epoch: int, result: EpochResult) -> Epoch:
-    examples = job.examples
+def _record(plan: Plan, feed: Feed, epoch: int, result: EpochResult) -> Epoch:
+    examples, fold = feed.examples, feed.fold
     record: Epoch = {"epoch": epoch}
     parts = [("", result.loss, result.scored_rows, result.scored_outputs)]
     if fold.validation.size:
@@ -168,7 +167,7 @@ def _record(job: Job, fold: Fold, epoch: int, result: EpochResult) -> Epoch:
             truth = examples.truths[target.name][rows]
             scores = score(head, outputs, truth, target.followed.values(), threshold)
             record |= {prefix + name: scores[metric] for name, metric in target.followed.items()}
-    if job.plan.tempers:
+    if plan.tempers:
         truths = {name: truth[fold.validation] for name, truth in examples.truths.items()}
         weights = examples.weights[fold.validation]
         record[TEMPERED_LOSS] = float(

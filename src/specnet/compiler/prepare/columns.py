@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from specnet.columns.category import CATEGORY, as_category
 from specnet.columns.cells import Markers
+from specnet.columns.number import NUMBER
 from specnet.columns.protocol import ColumnType, Request
 from specnet.columns.registry import type_named
+from specnet.columns.stored import stored
 from specnet.columns.table import Column, Table
 from specnet.columns.typing import type_column, type_table
 from specnet.compiler.prepare.deriving import with_formulas
@@ -19,9 +23,10 @@ from specnet.compiler.prepare.settings import unsuited_settings
 from specnet.diagnostics import Diagnostic, Problems, errors
 from specnet.diagnostics.wording import quoted
 from specnet.io.cells import Cells
+from specnet.io.memory import streaming_memory
 from specnet.parsing import dates
 from specnet.parsing.names import Names
-from specnet.records.arrays import Rows
+from specnet.records.arrays import Floats, Mask, Rows
 from specnet.spec.base import Cell
 from specnet.spec.column_types import types_with
 from specnet.spec.columns import LevelEncoding, NGrams
@@ -38,7 +43,9 @@ def split_column(spec: Spec, names: list[str]) -> str | None:
     return None if spec.split.by is None else Names(names).find(spec.split.by)
 
 
-def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table:
+def load_table(
+    spec: Spec, cells: Cells, *, every_column: bool = False, may_stream: bool = False
+) -> Table:
     entries = resolve_entries(spec, cells.names, Problems())
     names, by = Names(cells.names), split_column(spec, cells.names)
     may_flatter = spec.split.method in (None, "random", "stratified")
@@ -60,7 +67,10 @@ def load_table(spec: Spec, cells: Cells, *, every_column: bool = False) -> Table
             is_target=entry.role == "target",
         )
 
-    table = with_formulas(spec, type_table(cells, request_for), entries)
+    def memory_for(needed: float) -> int | None:
+        return streaming_memory(needed, spec.train.memory_bytes) if may_stream else None
+
+    table = with_formulas(spec, type_table(cells, request_for, memory_for), entries)
     rows = _kept_rows(spec, table, entries)
     columns = [
         as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
@@ -75,8 +85,19 @@ def _repeated_ids(table: Table) -> Iterator[Column]:
     """Typing millions of different ids would be slow, so Arrow counts them first."""
     typed = {column.name for column in [*table.columns, *table.spare]}
     for name, text in table.verbatim.items():
-        if name not in typed and pc.count_distinct(text).as_py() < len(text) - text.null_count:
+        if name in typed:
+            continue
+        if table.memory:  # Too many to count, or to keep: a hash stands for each.
+            yield Column(name, NUMBER, stored(len(text), partial(_hashed, text)))
+        elif pc.count_distinct(text).as_py() < len(text) - text.null_count:
             yield type_column(name, text, table.place)
+
+
+def _hashed(texts: pa.ChunkedArray, rows: Rows) -> Floats:
+    from pandas.util import hash_array
+
+    ids = pc.utf8_trim_whitespace(texts.take(rows)).fill_null("").to_numpy()
+    return np.where(ids == "", np.nan, hash_array(ids, categorize=False) >> 12)  # 52 bits fit.
 
 
 def column_problems(spec: Spec, table: Table, entries: dict[str, Entry]) -> Iterator[Diagnostic]:
@@ -124,21 +145,17 @@ def _declared_type(spec: Spec, entry: Entry, *, is_split_column: bool) -> Column
     return type_named(spec.defaults.type) if spec.defaults.type and is_usual else None
 
 
-def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Rows | slice:
+def _kept_rows(spec: Spec, table: Table, entries: dict[str, Entry]) -> Mask | None:
     """Any fault in `keep` is reported later."""
     if any(entry.settings.keep for entry in entries.values()):
         with Problems().gathering():
             return select_rows(spec, table, entries, Problems())[0]
-    return slice(None)
+    return None
 
 
-def _is_two_class_target(entry: Entry, column: Column, rows: Rows | slice) -> bool:
+def _is_two_class_target(entry: Entry, column: Column, rows: Mask | None) -> bool:
     if entry.role != "target" or entry.settings.type or not column.type.is_amount:
         return False
     keep = entry.settings.keep
     has_bounds = keep and (keep.min, keep.max) != (None, None)  # They are for numbers.
-    values = column.observed(slice(None) if has_bounds else rows)
-    if not values.size:
-        return False
-    low, high = values.min(), values.max()
-    return bool(low < high and np.all((values == low) | (values == high)))
+    return len(column.distinct(None if has_bounds else rows, most=2)) == 2

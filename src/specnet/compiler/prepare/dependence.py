@@ -28,7 +28,7 @@ class Dependence:
     def __init__(self, table: Table, entries: dict[str, Entry], rows: Rows) -> None:
         self._entries, self._rows = entries, rows
         roles = {column.name: entries[column.name].role for column in table.columns}
-        self._features = [table[name] for name in roles if roles[name] == "feature"]
+        self.features = [table[name] for name in roles if roles[name] == "feature"]
         self._targets = [table[name] for name in roles if roles[name] == "target"][:_MOST_TARGETS]
         others = [table[name] for name in roles if roles[name] not in ("target", "weight")]
         # By name, so that the choice is the same once a spare column has been taken into use.
@@ -38,7 +38,7 @@ class Dependence:
     @cached_property
     def duplicates(self) -> Rows | None:
         """For each row of the table, the first one with the same features."""
-        return duplicate_groups(self._features, self._targets, self._rows)
+        return duplicate_groups(self.features, self._targets, self._rows)
 
     @cached_property
     def subject(self) -> Column | None:
@@ -88,7 +88,7 @@ class Dependence:
 
     def _residuals(self, y: Floats, rows: Rows) -> Floats:
         """What the features leave. One store's sales follow the date, however stores differ."""
-        others = [c for c in self._features if not c.type.is_moment][:_MOST_COVARIATES]
+        others = [c for c in self.features if not c.type.is_moment][:_MOST_COVARIATES]
         slopes, rest = [np.ones(len(rows))], y
         for column in [*filter(None, [self.subject]), *others]:
             values = np.nan_to_num(column.values[rows])

@@ -5,6 +5,7 @@ from dataclasses import replace
 from specnet.columns.category import CATEGORY, as_category
 from specnet.columns.formula import computed, operand_for
 from specnet.columns.registry import type_named
+from specnet.columns.stored import mapped
 from specnet.columns.table import Column, Table
 from specnet.compiler.prepare.entries import Entry
 from specnet.compiler.prepare.formulas import (
@@ -57,7 +58,11 @@ def _derived(name: str, term: Term, sources: dict[str, Column]) -> Column:
     if (type := type_named(kind)).has_levels:
         message = f"the formula of {quoted(name)} only copies a category"
         raise fault(message, "compare it with a quoted level", at, term.offset)
-    return Column(name, type, computed(bound, {c.name: c.values for c in sources.values()}))
+    read = {column.name: column.values for column in sources.values()}
+    values = mapped(
+        lambda *some: computed(bound, dict(zip(read, some, strict=True))), *read.values()
+    )
+    return Column(name, type, values)
 
 
 def _as_declared(column: Column, entry: Entry) -> Column:

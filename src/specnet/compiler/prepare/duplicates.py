@@ -57,6 +57,11 @@ def merged_groups(one: Floats, other: Rows) -> Floats:
     return np.asarray(csgraph.connected_components(links, directed=False)[1], dtype=float)
 
 
+def row_hashes(count: int, columns: Iterable[Floats]) -> np.ndarray:
+    """Equal for rows whose values are all equal."""
+    return _mixed(np.zeros(count, np.uint64), columns)
+
+
 def _is_measured(column: Column, rows: Rows) -> bool:
     values = np.unique(column.observed(thinned(rows, _SAMPLE_ROWS)))
     return bool(len(values) > _MEASURED_VALUES and (values % 1).any())
@@ -66,7 +71,7 @@ def _share_repeated_by_chance(features: Sequence[Column], rows: Rows) -> float:
     """Of rows, once each column is shuffled on its own."""
     random = np.random.default_rng(0)
     shuffled = (column.values[random.permutation(rows)] for column in features)
-    return float(_recurs(_mixed(np.zeros(len(rows), np.uint64), shuffled)).mean())
+    return float(_recurs(row_hashes(len(rows), shuffled)).mean())
 
 
 def _mixed(hashes: np.ndarray, columns: Iterable[Floats]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from specnet.compiler.prepare.columns import column_problems, split_column
 from specnet.compiler.prepare.default_split import candidates
 from specnet.compiler.prepare.dependence import Dependence
 from specnet.compiler.prepare.entries import Entry, resolve_entries
+from specnet.compiler.prepare.overflow import Census, Overflow
 from specnet.compiler.prepare.retyping import odd_labels, retyped
 from specnet.compiler.prepare.rows import select_rows
 from specnet.compiler.prepare.splitting import TableSplit
 from specnet.diagnostics import Problems, SpecnetError, errors
-from specnet.diagnostics.wording import counted, listed, quoted
-from specnet.records.arrays import Fold, Parts, Rows
+from specnet.diagnostics.wording import counted, listed, quoted, size
+from specnet.records.arrays import Floats, Fold, Mask, Parts, Rows, positions
 from specnet.spec.columns import Role
 from specnet.spec.data import Split
 from specnet.spec.root import Spec
@@ -34,6 +36,64 @@ class Prepared:
     left_out: dict[str, int]
     labelled: Rows
     """The rows that settle a target's labels, the same in every fold of a cross-validation."""
+    overflow: Overflow | None = None
+    """With it, `table` is a sample, and these are the other rows."""
+
+    @property
+    def whole_table(self) -> Table:
+        return self.overflow.table if self.overflow else self.table
+
+    def source_rows(self, rows: Rows) -> Rows:
+        """Where these stand in the whole table."""
+        return self.overflow.sources[rows] if self.overflow else rows
+
+    def count(self, rows: Rows) -> int:
+        """These rows and their followers on disk."""
+        return len(rows) + (int(self.overflow.followers[rows].sum()) if self.overflow else 0)
+
+    def fold_size(self, positions: Rows) -> int:
+        """The `count` of one side of a fold."""
+        return self.count(self.parts.fitting[positions]) if self.overflow else len(positions)
+
+    def training_values(self, column: Column) -> Floats:
+        """A copy. A sample gets the extremes and the gap that only rows on disk may have."""
+        values = column.values[self.parts.train]
+        if not self.overflow:
+            return values
+        census = self.census(column)
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        beyond = [end for end in census.ends if not low <= end <= high]
+        return np.concatenate([values, beyond, [np.nan] * min(census.gaps, 1)])
+
+    def training_counts(self, column: Column) -> tuple[Rows, int]:
+        """How many of all the training rows have each level, and how many a gap."""
+        rows, census = self.parts.train, self.census(column)
+        counts = column.level_counts(rows)
+        return counts + census.level_counts, len(rows) - int(counts.sum()) + census.gaps
+
+    def census(self, column: Column) -> Census:
+        """Of the training rows on disk, if there are any."""
+        return self._censuses.get(column.name, Census())
+
+    @cached_property
+    def _censuses(self) -> dict[str, Census]:
+        names = [column.name for column in self.table.columns]
+        return self.overflow.censuses(names, self.parts.train) if self.overflow else {}
+
+    def are_duplicates(self, held_out: Rows, learned: Rows) -> Mask:
+        """Which held-out rows have the features of a row that is learned from."""
+        found = self.overflow.copied[held_out] if self.overflow else np.zeros(len(held_out), bool)
+        groups = self.dependence.duplicates
+        return found if groups is None else found | np.isin(groups[held_out], groups[learned])
+
+    def require_in_memory(self, job: str) -> None:
+        if self.table.memory:
+            raise errors.TOO_LARGE.error(
+                f"{job} needs the whole table in memory, and {self.table.label} takes more than "
+                f"{size(self.table.memory)}",
+                "use fewer rows or raise `memory` under [train]; `train` can stream it",
+                ("train", "memory"),
+            )
 
     def named(self, role: Role) -> list[str]:
         return [name for name, entry in self.entries.items() if entry.role == role]
@@ -53,6 +113,7 @@ class Prepared:
 
     def within(self, fold: Fold) -> "Prepared":
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
+        self.require_in_memory("cross-validation")
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]
         member_folds = presets.member_folds(self.spec)
         return replace(self, parts=self.splitting.parts(fitting, test, member_folds))
@@ -79,7 +140,8 @@ def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
         return None
     with problems.gathering():
         _check_roles(entries)
-        rows, left_out = select_rows(spec, table, entries, problems)
+        used, left_out = select_rows(spec, table, entries, problems)
+        rows = positions(used)
         for target in targets:
             require_variety(target, rows, entries[target.name], "")
         dependence = Dependence(table, entries, rows)

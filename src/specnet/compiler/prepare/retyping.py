@@ -45,7 +45,8 @@ def retyped(
         is_declared = entry.settings.type or (entry.role == "feature" and spec.defaults.type)
         if is_declared or entry.is_source:  # Formulas have already relied on a source's type.
             continue
-        if entry.role == "feature" and column.type.keeps_levels:
+        # A sample cannot show that no other row to be learned from has a word.
+        if entry.role == "feature" and column.type.keeps_levels and not table.memory:
             columns[at], odd = _as_numbers(table, column, fitting, test)
         elif entry.role == "target" and column.type.is_amount:
             columns[at], odd = _as_two_classes(column, fitting, test)

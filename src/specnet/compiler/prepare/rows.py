@@ -1,6 +1,7 @@
 """Which rows are used, and why the others are left out."""
 
 import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from specnet.diagnostics import Key, Problems, errors
 from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.encoding.numbers import DAY
 from specnet.parsing.levels import text_of
-from specnet.records.arrays import Mask, Rows, positions
+from specnet.records.arrays import Floats, Mask
 from specnet.spec import limits
 from specnet.spec.columns import ColumnChoice, Keep, choice_named
 from specnet.spec.root import Spec
@@ -29,7 +30,7 @@ def gap_rule(spec: Spec, entry: Entry, column: Column) -> ColumnChoice:
 
 def select_rows(
     spec: Spec, table: Table, entries: dict[str, Entry], problems: Problems
-) -> tuple[Rows, dict[str, int]]:
+) -> tuple[Mask, dict[str, int]]:
     used, left_out = np.ones(table.row_count, dtype=bool), {}
 
     def leave_out(rows: Mask, reason: str) -> None:
@@ -41,22 +42,23 @@ def select_rows(
     for entry, column in in_table:
         if entry.settings.keep:
             with problems.gathering():
-                kept = _kept(column, entry.settings.keep, entry.key("keep"))
+                kept = column.where(partial(_kept, column, entry.settings.keep, entry.key("keep")))
                 leave_out(~kept, f"outside `keep` of {quoted(entry.name)}")
     rules = [(entry, column, _rule_name(spec, entry, column)) for entry, column in in_table]
     for entry, column, rule in rules:
         if rule == "drop":
             what = "with no target" if entry.role == "target" else "with a gap"
-            leave_out(np.isnan(column.values), f"{what} in {quoted(entry.name)}")
+            leave_out(column.where(np.isnan), f"{what} in {quoted(entry.name)}")
     for entry, column, rule in rules:
         if rule == "error" and not column.problem:
             help = "fill the gaps" + (
                 "" if entry.settings.missing is None else ", or change `missing`"
             )
-            refuse_rows(table, used & np.isnan(column.values), entry, "is blank", help, problems)
+            refuse_rows(table, used & column.where(np.isnan), entry, "is blank", help, problems)
         if entry.role == "weight":
             help = "weights are zero or more"
-            refuse_rows(table, used & (column.values < 0), entry, "is negative", help, problems)
+            is_negative = column.where(lambda weights: weights < 0)
+            refuse_rows(table, used & is_negative, entry, "is negative", help, problems)
     if not used.any():
         reasons = joined(f"{counted(count, 'row')} {why}" for why, count in left_out.items())
         raise errors.NOTHING_TO_LEARN.error(
@@ -64,7 +66,7 @@ def select_rows(
             "check the table, and any `keep` and `missing` in the spec",
             ("data",),
         )
-    return positions(used), left_out
+    return used, left_out
 
 
 def refuse_rows(
@@ -94,18 +96,18 @@ def _rule_name(spec: Spec, entry: Entry, column: Column) -> str:
     return written.type if usual and written and written.type in ("drop", "error") else usual
 
 
-def _kept(column: Column, keep: Keep, at: Key) -> Mask:
-    kept = ~np.isnan(column.values)
+def _kept(column: Column, keep: Keep, at: Key, values: Floats) -> Mask:
+    kept = ~np.isnan(values)
     if keep.values is not None and column.type.has_levels:
         codes = LevelCodes(column.levels)
-        kept &= np.isin(column.values, [codes.code(text_of(value)) for value in keep.values])
+        kept &= np.isin(values, [codes.code(text_of(value)) for value in keep.values])
     elif keep.values is not None:
-        kept &= np.isin(column.values, [value_in(column, x, (*at, "values")) for x in keep.values])
+        kept &= np.isin(values, [value_in(column, x, (*at, "values")) for x in keep.values])
     if keep.min is not None and not column.type.has_levels:
-        kept &= column.values >= value_in(column, keep.min, (*at, "min"))
+        kept &= values >= value_in(column, keep.min, (*at, "min"))
     if keep.max is not None and not column.type.has_levels:
         highest = value_in(column, keep.max, (*at, "max"))
         # A bare date as the upper bound includes the whole of its day.
         is_day = type(keep.max) is datetime.date
-        kept &= column.values < highest + DAY if is_day else column.values <= highest
+        kept &= values < highest + DAY if is_day else values <= highest
     return kept

@@ -56,6 +56,7 @@ class TableSplit:
         by = None if split.by is None else Names(table.names).find(split.by)
         self.by = None if by is None else table[by]
         classes = next((target for target in targets if target.type.has_levels), None)
+        self.classes = classes
         usual: Method = "stratified" if classes else "random"
         self.method = split.method or usual
         if (self.method == "stratified" or split.stratify) and classes is None:
