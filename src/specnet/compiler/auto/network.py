@@ -159,12 +159,12 @@ class AutoBuilder:
 
     def schedule(self, written: Schedule) -> Schedule:
         train, parts = self._prepared.spec.train, self._prepared.parts
-        rows = max(len(fold.train) for fold in parts.folds)
+        rows = max(self._prepared.fold_size(fold.train) for fold in parts.folds)
         batch_size = train.batch_size if train.says("batch_size") else presets.batch_size(rows)
         epochs = (
             train.epochs
             if train.says("epochs")
-            else presets.epochs(self._model.preset, len(parts.fitting), batch_size)
+            else presets.epochs(self._model.preset, self._prepared.count(parts.fitting), batch_size)
         )
         optimizer = written.optimizer
         if not train.says("optimizer"):
