@@ -63,6 +63,9 @@ _NAMES_BY_MODULE = {
     "testing": "check_plugin",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+_NEED_FULL_INSTALL = (
+    "init inspect plan train cross_validate tune check_plugin SpecnetClassifier SpecnetRegressor"
+)
 
 if not TYPE_CHECKING:
     __all__ = sorted(_MODULES)
@@ -72,6 +75,11 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'specnet' has no attribute {name!r}")
         import importlib
 
+        if name in _NEED_FULL_INSTALL.split():
+            from specnet.extras import stand_in
+
+            if refusing := stand_in(f"`specnet.{name}`"):
+                return refusing
         return getattr(importlib.import_module(f"specnet.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:

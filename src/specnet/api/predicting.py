@@ -9,6 +9,7 @@ import pyarrow as pa
 from specnet.api.sources import DataLike
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
+from specnet.extras import require_package
 from specnet.observer import Observer
 from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.predictor import Options
@@ -47,6 +48,7 @@ def answer(
         if rename:
             results = [{rename.get(name, name): row[name] for name in row} for row in results]
         return results if rows is data else results[0]
+    require_package("pandas", "answering with a DataFrame", "give dicts, or call `stream`")
     held = _HeldNotices()
     batches = stream(run, data, keep, options, rename, None, held)
     frame = pa.Table.from_batches(list(batches)).to_pandas()

@@ -14,6 +14,7 @@ import pyarrow as pa
 from specnet.api import predicting, sources
 from specnet.api.sources import DataLike
 from specnet.diagnostics import RunError, errors
+from specnet.extras import require_full_install
 from specnet.io import writers
 from specnet.io.cells import Cells
 from specnet.io.formats.expected import Expected
@@ -337,6 +338,7 @@ class Run:
 
     def keras_model(self) -> Any:
         """The network over encoded inputs, loaded in Keras's safe mode."""
+        require_full_install("`keras_model`")
         path = self.file(layout.KERAS_MODEL)
         from specnet.training.network import load_model
 

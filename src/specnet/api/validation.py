@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from specnet.diagnostics import Diagnostic, SpecnetError
 from specnet.displays.problems import Diagnostics
+from specnet.extras import require_full_install
 from specnet.pipeline.compilation import review
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 
@@ -28,6 +29,8 @@ def validate(
         If false, make only the checks that need no table.
     """
     try:
+        if use_data:
+            require_full_install("`validate` without --no-data or `use_data=False`")
         loaded = load_spec(spec, set)
     except SpecnetError as error:
         return Diagnostics(error.diagnostics)

@@ -11,10 +11,12 @@ import click
 from specnet.cli import process, streams, terminal
 from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import printable
+from specnet.extras import require_full_install
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FAILED, INTERRUPTED = 1, 130
+_NEED_FULL_INSTALL = ("init", "inspect", "plan", "train", "cv", "tune")
 PATH = click.Path(path_type=Path)
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -65,6 +67,8 @@ class Command(click.Command):
         verbose = ctx.params.pop("verbose") or ctx.find_root().params.get("verbose")
         try:
             with terminal.TERMINAL:
+                if self.name in _NEED_FULL_INSTALL:
+                    require_full_install(f"`{self.name}`")
                 super().invoke(ctx)
                 streams.flush_output()
         except (click.ClickException, click.exceptions.Exit):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from specnet.extras import require_package
 from specnet.hooks import Dataset, hookimpl
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ Loader = Callable[[None], "pd.DataFrame"]
 
 def _packaged(name: str) -> Loader:
     def load(_: None) -> "pd.DataFrame":
+        require_package("pandas", "this table")
         import pandas as pd
 
         with (files(__name__) / "files" / f"{name}.csv").open("rb") as file:
@@ -24,6 +26,8 @@ def _packaged(name: str) -> Loader:
 
 def _bundled(function: str, target: str, **arguments: bool) -> Loader:
     def load(_: None) -> "pd.DataFrame":
+        require_package("pandas", "this table")
+        require_package("sklearn", "this table")
         import pandas as pd
         import sklearn.datasets
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from specnet.diagnostics import errors
+from specnet.extras import require_package
 from specnet.io.cells import Cells
 from specnet.io.formats.columnar import typed_cells
 from specnet.io.formats.text import rows_per_batch
@@ -94,6 +95,7 @@ def _period_unit(field: pa.Field) -> str | None:
 
 
 def _starts(periods: pa.Array, unit: str) -> pa.Array:
+    require_package("pandas", "a column of periods", "store it as dates")
     import pandas as pd
 
     counts = getattr(periods, "storage", periods).fill_null(pd.NaT.value).to_numpy()
