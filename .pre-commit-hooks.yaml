@@ -4,4 +4,4 @@
   entry: specnet validate --no-data
   language: python
   files: (^|/)specs/.*\.toml$
-  additional_dependencies: [./plugins/specnet-sql, ./plugins/specnet-openml, ./plugins/specnet-mlflow]
+  additional_dependencies: [--config-settings=distribution=specnet-predict, ./plugins/specnet-sql, ./plugins/specnet-openml, ./plugins/specnet-mlflow]
