@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from specnet.api.run import PathLike, Run, load
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import joined, listed, quoted
+from specnet.extras import require_full_install
 from specnet.files import replacing, write_whole
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
@@ -38,6 +39,7 @@ class _Request:
 
 
 def _onnx(request: _Request) -> None:
+    require_full_install("exporting as ONNX")
     from specnet.onnx.export import export_onnx
 
     write_whole(request.path, export_onnx(request.run.scorer.predictor))
@@ -49,14 +51,22 @@ def _keras(request: _Request) -> None:
 
 
 def _python(request: _Request) -> None:
+    require_full_install("exporting a script")
     from specnet.api.scripting import export_script
 
     export_script(request.source, request.path, request.data, request.observer)
 
 
+def _docker(request: _Request) -> None:
+    from specnet.docker.folder import write_folder
+
+    run = request.run
+    write_folder(run.file(layout.ONNX_MODEL).parent, run.manifest, request.path)
+
+
 @dataclass(frozen=True)
 class _Format:
-    suffix: str
+    suffix: str | None
     write: Callable[[_Request], None]
     loader: str | None = None
     """The program, if any, that insists on the suffix."""
@@ -66,6 +76,7 @@ _FORMATS = {
     "onnx": _Format(".onnx", _onnx),
     "keras": _Format(".keras", _keras, loader="Keras"),
     "python": _Format(".py", _python),
+    "docker": _Format(None, _docker),
 }
 
 
@@ -77,15 +88,15 @@ def export(
     data: TableLike | None = None,
     observer: Observer | None = None,
 ) -> Path:
-    """Write a run's model as one file, or a run or a spec as a Keras script, and give its path.
+    """Write a run's model as a file or a folder, or a run or a spec as a script; give its path.
 
     Parameters
     ----------
     source : Run, path, dict or Spec
         A run or its folder; for a script, also a spec.
     path : path
-        The file to write.
-    format : "onnx", "keras" or "python", optional
+        The file to write or, for Docker, a new or empty folder.
+    format : "onnx", "keras", "python" or "docker", optional
         By default, as `path` ends.
     data : path, DataFrame or list of dicts, optional
         For a script, a table that takes the place of the spec's `[data]`. One that has no file

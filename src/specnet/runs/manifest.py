@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,8 +35,8 @@ class Manifest(Record):
     """The checksum of each file in `layout.SEALED`."""
 
 
-def finish(folder: Path, manifest: Manifest) -> None:
-    files = {name: checksum(folder / name) for name in layout.SEALED}
+def finish(folder: Path, manifest: Manifest, names: Sequence[str] = layout.SEALED) -> None:
+    files = {name: checksum(folder / name) for name in names}
     document = manifest.model_copy(update={"files": files}).model_dump(mode="json")
     document = {"format": FORMAT, "checksum": _digest(document)} | document
     entries = (f" {json.dumps(key)}: {json.dumps(value)}" for key, value in document.items())

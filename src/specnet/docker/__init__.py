@@ -1,0 +1,1 @@
+"""A folder that builds a serving image."""
