@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plugins/specnet-mlflow
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-installs lint docs
 
 demo: .venv/.installed
 	$(BIN)/specnet train specs/wine.toml
 
 test: .venv/.installed-for-tests $(if $(shell command -v npm),.venv/node_modules/axe-core)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+test-installs: .venv/.installed-for-tests
+	$(BIN)/python .ci/installs.py
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
