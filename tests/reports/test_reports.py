@@ -86,7 +86,7 @@ def test_markup_and_other_scripts_show_as_text_in_every_format(browser):
         run._repr_html_(),
     ):
         page.set_content(html)
-        assert page.locator("script, img, a").count() == 0
+        assert page.locator("script, img:not([src^=data]), a").count() == 0
         assert MARKUP in page.inner_text("body")
     assert specnet.Report.model_validate_json(Path(run.report("json")).read_text()) == run.findings
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 from specnet.api import predicting, sources
 from specnet.api.sources import DataLike
 from specnet.diagnostics import RunError, errors
+from specnet.displays import Displayed
 from specnet.extras import require_full_install
 from specnet.io import writers
 from specnet.io.cells import Cells
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from specnet.api.evaluating import Evaluation
+    from specnet.displays.blocks import Blocks
     from specnet.records.drift import Drift
     from specnet.records.report import Report
     from specnet.spec.root import Spec
@@ -52,7 +54,7 @@ def load(path: PathLike) -> "Run":
     return Run(folders.find_run(Path(path)))
 
 
-class Run:
+class Run(Displayed):
     """A finished run. Its methods are safe to call from several threads."""
 
     def __init__(self, path: Path, reports: Mapping[str, str] | None = None) -> None:
@@ -72,6 +74,12 @@ class Run:
     def history(self) -> list[Epoch]:
         """A record for each epoch."""
         return self.findings.history
+
+    def history_frame(self) -> "pd.DataFrame":
+        """The history, indexed by epoch."""
+        from specnet.api.frames import history_frame
+
+        return history_frame(self.history)
 
     @cached_property
     def findings(self) -> "Report":
@@ -279,11 +287,12 @@ class Run:
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
         from specnet.api.evaluating import evaluate
+        from specnet.api.evaluation_display import DisplayedEvaluation
 
         found = evaluate(self, data, _several(by), threshold, _several(require), reading, observer)
         if found.unmet:
             raise RunError(found.unmet)
-        return found
+        return DisplayedEvaluation.of(found)
 
     def drift(
         self,
@@ -336,6 +345,18 @@ class Run:
         }
         return inputs if len(inputs) > 1 else next(iter(inputs.values()))
 
+    def encode_frame(self, data: DataLike) -> "pd.DataFrame":
+        """What `encode` gives, with a name for each value. Several inputs are an outer level.
+
+        Parameters
+        ----------
+        data : path, spec, DataFrame, dict or list of dicts
+            Raw rows, with the columns named as in training.
+        """
+        from specnet.api.frames import encoded_frame
+
+        return encoded_frame(self.manifest.plan, self.encode(data), data)
+
     def keras_model(self) -> Any:
         """The network over encoded inputs, loaded in Keras's safe mode."""
         require_full_install("`keras_model`")
@@ -368,6 +389,7 @@ class Run:
         observer : Observer, optional
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
+        from specnet.displays.report_path import ReportPath
         from specnet.plugins.lookup import find_format, write_report
         from specnet.reports.redaction import redacted
         from specnet.spec.root import Format
@@ -377,15 +399,20 @@ class Run:
         tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]
         wanted = Format.model_validate({**next(iter(tables), {}), **options, "type": format})
         found = find_format(wanted, ("report", "formats"), observer.warn)
-        return write_report(found, redacted(self.findings, self.manifest.plan), self._folder)
+        path = write_report(found, redacted(self.findings, self.manifest.plan), self._folder)
+        return ReportPath(path) if format == "html" else path
 
-    def __repr__(self) -> str:
-        return f"Run({str(self.path)!r})"
+    def _title(self) -> str:
+        from specnet.displays.scores import leading_scores
 
-    def _repr_html_(self) -> str:
-        from specnet.reports.html import notebook_summary
+        part = next(part for part in ("test", "validation", "train") if part in self.metrics)
+        return f"Run {self.path}: {part} {leading_scores(self.metrics[part])}"
 
-        return notebook_summary(self.findings, self.path)
+    def _blocks(self) -> "Blocks":
+        from specnet.displays.runs import run_blocks
+        from specnet.reports.redaction import redacted
+
+        return run_blocks(redacted(self.findings, self.manifest.plan))
 
     def open_rows(
         self,

@@ -1,7 +1,6 @@
 """The HTML report."""
 
 from functools import cache
-from pathlib import Path
 
 import jinja2
 
@@ -19,7 +18,3 @@ def templates() -> jinja2.Environment:
 
 def page(report: Report) -> str:
     return templates().get_template("report.html.jinja").render(report=report)
-
-
-def notebook_summary(report: Report, folder: Path) -> str:
-    return templates().get_template("notebook.html.jinja").render(report=report, folder=folder)
