@@ -19,11 +19,6 @@ SHOWN = "<i>$a$</i> & \\x07"
 STORED = ROOT / "tests/runs/stored"
 
 
-@pytest.fixture(scope="module")
-def page(browser):
-    return browser.new_page()
-
-
 def rows_of(page, result):
     page.set_content(result._repr_html_())
     return page.evaluate(

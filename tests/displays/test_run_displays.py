@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,6 @@ from helpers import ROOT, houses
 import specnet
 
 STORED = ROOT / "tests/runs/stored"
-
-
-@pytest.fixture(scope="module")
-def page(browser):
-    return browser.new_page()
 
 
 def test_a_run_shows_each_targets_verdict_and_figures(page, run):
@@ -67,3 +63,9 @@ def test_encoded_rows_keep_their_index_and_name_each_value(run):
     for name, array in run.encode(rows).items():
         np.testing.assert_array_equal(frame[name].to_numpy(), array, strict=True)
     assert run.encode_frame(rows[:0]).shape == (0, frame.shape[1])
+
+
+def test_a_frame_without_pandas_says_what_to_install(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(specnet.SpecnetError, match="pip install pandas, or read `history`"):
+        run.history_frame()
