@@ -1,6 +1,5 @@
 """A progress bar for notebooks. It is plain HTML that is replaced, so it needs no widgets."""
 
-import html
 import sys
 import threading
 import time
@@ -51,6 +50,8 @@ class ProgressBar(Observer):
 
 
 def _bundle(task: str, done: int = 0, total: int | None = None, detail: str = "") -> dict[str, str]:
+    import html  # Only a notebook pays for loading it.
+
     text = f"{task}: {done:,} of {total:,}  {detail}".strip() if total else task
     extent = f' value="{done}" max="{total}"' if total else ""
     return {
