@@ -30,9 +30,9 @@ class TextBuilder(CategoryBuilder):
 
     def finish(self, column: Column, place: Place) -> Column:
         """In order, so that a split by these texts does not depend on the order of the rows."""
-        unsorted = replace(column, levels=tuple(self._levels.codes))
-        codes = {text: code for code, text in enumerate(in_order(unsorted.levels))}
-        return replace(column, values=unsorted.recoded(codes.__getitem__), levels=tuple(codes))
+        codes = {text: code for code, text in enumerate(in_order(self._levels.codes))}
+        by_code = np.array([codes[text] for text in self._levels.codes])
+        return replace(column.looked_up(by_code), levels=tuple(codes))
 
 
 class TextReader(CategoryReader):
