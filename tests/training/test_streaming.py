@@ -66,6 +66,8 @@ def test_every_row_has_one_part_and_the_shares_are_the_specs(frame):
     assert [len(part) for part in parts] == list(made.plan.rows.model_dump().values())
     assert made.plan.rows.model_dump() == pytest.approx(plan.rows.model_dump(), rel=0.06)
     assert made.plan.left_out == plan.left_out
+    sampled = made.prepared.table["area"].values[made.prepared.parts.train]
+    assert sampled.mean() == pytest.approx(frame.area.mean(), rel=0.1)
 
 
 @pytest.mark.parametrize("stratify", [False, True])
@@ -127,8 +129,9 @@ def test_late_classes_levels_gaps_and_extremes_are_planned_for(frame):
     frame.loc[5000, "town"] = "bath"
     frame.loc[late[:3] - 100, "town"] = "Ennis"  # Nothing draws these rows into the sample.
     frame.loc[late[:3] - 200, "rooms"] = [np.nan, -7, -7]
-    size = {"size": {"formula": "area / rooms"}}
-    spec = sold_spec(size, model=AUTO, split={"method": "stratified", "test": 0})
+    frame["note"] = [f"flat with {row % 50} windows" for row in range(ROWS)]
+    more = {"size": {"formula": "area / rooms"}, "note": {"type": "text"}}
+    spec = sold_spec(more, model=AUTO, split={"method": "stratified", "test": 0})
     ours, whole = streamed(spec, frame), compiled(spec, frame)
     assert ours.plan.targets[0].levels == ("let", "no", "yes")
     for one, other in zip(ours.plan.features, whole.plan.features, strict=True):
@@ -188,8 +191,8 @@ def test_an_epoch_has_each_training_row_once_in_whole_and_well_mixed_batches(fra
     assert len(np.intersect1d(orders[0][:1000], orders[1][:1000])) < 600
 
 
-def test_a_streamed_run_scores_as_in_memory_resumes_exactly_and_refits(frame, tmp_path):
-    train = {"epochs": 6, "batch_size": 64, "optimizer": {"learning_rate": 0.005}}
+def test_a_streamed_run_learns_all_there_is_resumes_exactly_and_refits(frame, tmp_path):
+    train = {"epochs": 10, "batch_size": 64, "optimizer": {"learning_rate": 0.01}}
     frame = frame.sort_values("price", ignore_index=True)
     columns = {"listed": {"role": "ignore"}, "town": {"encoding": "target"}}
     spec = saved(tmp_path, streaming(price_spec(columns, train=train)), frame)

@@ -22,7 +22,7 @@ from specnet.compiler.streaming.leaders import (
     keeps_duplicates_together,
     leaders_for,
 )
-from specnet.compiler.streaming.sample import sample_rows, sample_size, some_of_each
+from specnet.compiler.streaming.sample import random_draws, sample_rows, sample_size, some_of_each
 from specnet.compiler.wild_targets import wild_reason, wild_rows_on_disk
 from specnet.diagnostics import Problems
 from specnet.io.scratch import DiskArray, Scratch
@@ -96,7 +96,7 @@ def _rows_to_add(sample: Prepared, overflow: Overflow, labelled: list[str]) -> I
     It also takes training rows of any class of the `labelled` targets that its own lack.
     """
     parts, size = sample.parts, sample_size(sample.table)
-    random = np.random.default_rng([sample.spec.split.seed, 1])
+    random = random_draws(sample.spec, 1)
     for part, room in ((parts.validation, size // 2), (parts.test, size)):
         share = (room - len(part)) / max(1, overflow.followers[part].sum())
         for rows, _ in overflow.following(part):

@@ -13,10 +13,16 @@ from specnet.records.arrays import Floats, Mask, Rows
 from specnet.spec import limits
 from specnet.spec.root import Spec
 
-_COPIES, _OVERHEAD_CELLS, _FEWEST_ROWS = 12, 10, 500
-"""Held-out rows double the sample; it is then encoded, and the baselines and the blend copy it."""
+_COPIES, _OVERHEAD_CELLS, _FEWEST_ROWS = 24, 10, 500
+"""Held-out rows double the sample, which is then encoded. The libraries need the rest."""
 
 _ROWS_OF_A_CLASS, _FEW_VALUES = 10, 12
+_SALT = 0x5A3B1E
+
+
+def random_draws(spec: Spec, stage: int) -> np.random.Generator:
+    """Salted, since a table that was made with the same seed would get a sample of its lowest."""
+    return np.random.default_rng([spec.split.seed, _SALT, stage])
 
 
 def sample_size(table: Table) -> int:
@@ -31,7 +37,7 @@ def sample_rows(spec: Spec, table: Table, targets: list[Column], used: Mask, wil
     """
     tame = used.copy()
     tame[wild] = False
-    random, share = np.random.default_rng(spec.split.seed), sample_size(table) / tame.sum()
+    random, share = random_draws(spec, 0), sample_size(table) / tame.sum()
     drawn = np.concatenate(
         [rows[random.random(len(rows)) < share] for rows in row_pieces(table.row_count, tame)]
     )
