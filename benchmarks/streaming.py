@@ -5,7 +5,7 @@ python benchmarks/streaming.py --rows 50_000_000 --memory 2GB
 
 import argparse
 import contextlib
-import sys
+import statistics
 import tempfile
 
 from common import SPECNET, peer, timed, write_spec, write_table
@@ -25,10 +25,15 @@ AUTO = '[model]\ntype = "auto"\npreset = "fast"\n'
 def train(name, table, rows, memory, options):
     model = AUTO if options.auto else NETWORK.format(**vars(options))
     spec = write_spec(f"{name}.toml", table, model)
-    ran = timed(SPECNET, "train", spec, "--set", f"train.memory={memory}", "-o", name, "--json")
-    rmse = ran.document["metrics"]["test"]["y"]["rmse"]
-    show(name, rows, ran, f"fit {ran.document['seconds']['fit']:.1f} s, test RMSE {rmse:.4f}")
-    return ran.seconds / rows
+    seconds = []
+    for seed in range(options.seeds):
+        settings = [f"train.memory={memory}", f"seed={seed}", f"split.seed={seed}"]
+        sets = (word for setting in settings for word in ("--set", setting))
+        ran = timed(SPECNET, "train", spec, *sets, "-o", f"{name}{seed}", "--json")
+        rmse = ran.document["metrics"]["test"]["y"]["rmse"]
+        show(name, rows, ran, f"fit {ran.document['seconds']['fit']:.1f} s, test RMSE {rmse:.4f}")
+        seconds.append(ran.seconds)
+    return statistics.median(seconds) / rows
 
 
 def show(name, rows, ran, more):
@@ -61,8 +66,9 @@ if __name__ == "__main__":
     parser.add_argument("--epochs", type=int, default=3)
     parser.add_argument("--batch-size", type=int, default=256)
     parser.add_argument("--rows-in-memory", type=int, default=10_000_000, help="at most; 0 skips")
+    parser.add_argument("--seeds", type=int, default=1, help="more show the scores' noise")
     parser.add_argument("--auto", action="store_true", help="train `auto`, and leave Keras out")
     parser.add_argument("--no-keras", action="store_true")
-    options = parser.parse_args(sys.argv[1:])
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=".") as folder, contextlib.chdir(folder):
         main(options)

@@ -3,6 +3,7 @@
 import sys
 
 import psutil
+import pyarrow as pa
 
 from specnet.diagnostics import Key, errors
 from specnet.diagnostics.wording import size
@@ -32,6 +33,11 @@ def streaming_memory(needed: float, written: int | None) -> int | None:
     # Round figures, so that a little more or less free memory gives the same model.
     fitting = [one for one in _STREAMING_BYTES if one <= room] or _STREAMING_BYTES[:1]
     return fitting[-1] if needed > room else None
+
+
+def release_freed_memory() -> None:
+    """The C allocator keeps what one thread has freed, where no other thread can use it."""
+    pa.system_memory_pool().release_unused()
 
 
 def _address_room() -> int:

@@ -14,6 +14,7 @@ from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.texts import with_texts
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
+from specnet.io.memory import release_freed_memory
 from specnet.pipeline.blending import by_design, weighed
 from specnet.pipeline.examples import can_learn, encode_examples
 from specnet.pipeline.model import Model
@@ -58,11 +59,16 @@ def fit_with_validation(
     try:
         # The parts learn while the networks' loops are being compiled.
         pending = pool.submit(_parts_out_of_fold, compiled) if plan.parts else None
+        if examples.shards is not None:  # Memory is short, so they go first.
+            pool.shutdown()
+            release_freed_memory()
         fitted = fit(plan, examples, folder, on_epoch, device=device)
         fitter, of_parts = pending.result() if pending else (None, {})
     finally:
         pool.shutdown(wait=False)
     del examples  # It is as large as the table.
+    if compiled.prepared.overflow:
+        release_freed_memory()
     asked = fitter.asked if fitter else validation
     designs = by_design(compiled, fitted.outputs)
     plan, outputs, temperatures = weighed(compiled, designs, asked, of_parts)

@@ -15,6 +15,7 @@ from specnet.diagnostics.wording import figure
 from specnet.files import write_whole
 from specnet.findings.assembly import build_report
 from specnet.findings.verdicts import Evaluator
+from specnet.io.memory import release_freed_memory
 from specnet.io.writers import write_file
 from specnet.observer import Observer
 from specnet.pipeline.compilation import Compilation
@@ -58,6 +59,9 @@ def train_into(
             background = ThreadPoolExecutor(1)
             stack.callback(background.shutdown, wait=False, cancel_futures=True)
         evaluator = Evaluator(compiled, background)
+        if table.memory:  # Stages take turns, so that their peaks of memory do not add up.
+            background.shutdown()
+            release_freed_memory()
         model = _fit(compiled, folder, observer)
         observer.progress("Evaluating")
         trained = thinned(parts.train, _SCORED_TRAINING_ROWS)

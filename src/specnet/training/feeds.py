@@ -21,6 +21,9 @@ def epoch_order(rows: Rows, seed: int, epoch: int) -> Rows:
 
 
 class Feed:
+    is_refilled = False
+    """Whether each window changes what `examples` holds."""
+
     def __init__(self, examples: Examples, fold: Fold) -> None:
         self.examples, self.fold = examples, fold
 
@@ -30,6 +33,8 @@ class Feed:
 
 class ShardFeed(Feed):
     """Its `examples` hold the validation rows, one batch that is carried over, and a window."""
+
+    is_refilled = True
 
     def __init__(self, sample: Examples, fold: Fold, shards: Shards, batch_size: int) -> None:
         self._shards, self._batch_size = shards, min(batch_size, len(shards))

@@ -20,7 +20,7 @@ from specnet.records.plan import MUON_ADAM
 from specnet.training import internals, noise
 from specnet.training.backend import tf
 from specnet.training.examples import Examples, capacity
-from specnet.training.feeds import Feed, ShardFeed
+from specnet.training.feeds import Feed
 from specnet.training.learner import Learner, Minibatch
 from specnet.training.network import Tensor, keras_arguments
 
@@ -96,20 +96,18 @@ class Loop:
 
     def epoch(self, seed: int, epoch: int, halt: threading.Event) -> EpochResult | None:
         """Train on each window, and validate after the last. None if it was halted before that."""
-        total, rows, rate = 0.0, 0, None
+        sizes, losses, rates = list[int](), [], []
         for order, is_last in self._feed.windows(seed, epoch):
-            if isinstance(self._feed, ShardFeed):
+            if sizes and halt.is_set():
+                return None
+            if self._feed.is_refilled:
                 self._matrices = _on_device(self._feed.examples)
             result = self._run(order, self._checks if is_last else self._no_checks)
-            if is_last and rate is None:
-                return result
-            total, rows = total + result.loss * len(order), rows + len(order)
-            rate = result.learning_rate if rate is None else rate
-            if is_last:
-                return replace(result, loss=total / rows, learning_rate=rate)
-            if halt.is_set():
-                break
-        return None
+            sizes.append(len(order))
+            losses.append(result.loss)
+            rates.append(result.learning_rate)
+        loss = float(np.dot(losses, np.divide(sizes, sum(sizes))))
+        return replace(result, loss=loss, learning_rate=rates[0])
 
     def _run(self, order: Rows, checks: Tensor) -> EpochResult:
         """Train on the rows in this order, which may be none, then validate."""

@@ -8,8 +8,8 @@ from specnet.io.scratch import DiskArray, Scratch
 from specnet.records.arrays import Floats, Matrix, Rows
 from specnet.training.examples import Examples
 
-_WINDOWS_IN_MEMORY = 10
-"""All the members' windows together take at most a tenth of the table's memory."""
+_WINDOWS_IN_MEMORY = 20
+"""All the members' windows together take at most a twentieth of the table's memory."""
 
 _FEWEST_ROWS = 1_000
 
