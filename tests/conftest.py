@@ -3,6 +3,7 @@ from functools import partial
 
 import browsers
 import pytest
+from clusters import local_cluster
 from helpers import both_spec, houses
 from hypothesis import HealthCheck, settings
 
@@ -28,6 +29,12 @@ def working_folder(tmp_path, monkeypatch):
 def run(tmp_path_factory):
     """A finished run with a number and a category as targets. Copy it before changing it."""
     return specnet.train(both_spec(), houses(), output=tmp_path_factory.mktemp("run"))
+
+
+@pytest.fixture
+def cluster():
+    with local_cluster() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")

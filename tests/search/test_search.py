@@ -2,12 +2,10 @@ import json
 import multiprocessing
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -123,37 +121,6 @@ def test_an_interrupt_stops_a_trial_that_is_still_training():
         workers.next_result()
         raise KeyboardInterrupt
     assert set(threading.enumerate()) <= threads
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-    dask, local = (
-        [sys.executable, "-m", "dask"],
-        ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-    )
-    with ExitStack() as stack:
-
-        def start(*words, **options):
-            command = [*dask, *words, *local]
-            process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **options)
-            stack.enter_context(process)
-            stack.callback(process.kill)
-            return process
-
-        def start_worker(**options):
-            words = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
-            return start("worker", address, *words, **options)
-
-        scheduler = start("scheduler", "--host", address)
-        workers = [start_worker(), start_worker()]
-        import distributed
-
-        with distributed.Client(address, timeout=60) as client:
-            client.wait_for_workers(2, timeout=60)
-        yield address, workers, start_worker, scheduler
 
 
 def test_a_cluster_loses_no_trial_when_its_workers_are_killed_in_turn(cluster):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Segment:
+class SegmentScores:
     column: str
     value: str | None
     """None for the rows with a gap."""
@@ -53,7 +53,7 @@ class Evaluation(dict[str, Scores]):
     """Scores by target and then metric. The rest is in its attributes."""
 
     rows: int
-    segments: list[Segment]
+    segments: list[SegmentScores]
     requirements: list[RequirementResult]
     saved: dict[str, dict[str, Scores]]
     """The run's own scores from training, under the name of their rows, which is usually `test`.
@@ -96,7 +96,7 @@ def evaluate(
     result.rows, result.segments = int(is_scored.sum()), []
     for column, texts in found.texts.items():
         result.segments += [
-            Segment(column, value, count, scores(rows))
+            SegmentScores(column, value, count, scores(rows))
             for value, rows in segments_of(column, texts)
             if (count := int(is_scored[rows].sum()))
         ]

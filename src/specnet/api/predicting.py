@@ -69,17 +69,36 @@ def stream(
     rename: Mapping[str, str],
     reading: Reading | None,
     observer: Observer,
+    cluster: str | None = None,
 ) -> Iterator[pa.RecordBatch]:
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and cluster is None:
         yield pa.RecordBatch.from_pylist([answer(run, data, keep, options, rename, observer)])
         return
     _check(run.scorer, keep, options, rename)
+    if cluster is None:
+        batches = _scored_here(run, data, keep, options, reading, observer)
+    else:
+        from specnet.api.scattering import scattered
+
+        batches = scattered(run, data, keep, options, reading, cluster, observer)
+    for batch in batches:
+        yield batch.rename_columns([rename.get(name, name) for name in batch.schema.names])
+
+
+def _scored_here(
+    run: "Run",
+    data: DataLike,
+    keep: Sequence[str],
+    options: Options,
+    reading: Reading | None,
+    observer: Observer,
+) -> Iterator[pa.RecordBatch]:
     tally, done, task = Tally(), 0, "Explaining" if options.explains else "Predicting"
     with run.open_rows(data, reading, strict=options.strict, observer=observer) as cells:
         for batch in run.scorer.stream(cells, options, keep, tally):
             done += len(batch)
             observer.progress(task, done, max(done, cells.estimated_rows), f"{done:,} rows")
-            yield batch.rename_columns([rename.get(name, name) for name in batch.schema.names])
+            yield batch
     for notice in [*cells.notices, *notices_of(tally)]:
         observer.notice(notice)
 

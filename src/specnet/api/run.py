@@ -27,7 +27,7 @@ from specnet.records.arrays import Matrix
 from specnet.records.outcome import Epoch, Metrics
 from specnet.runs import folders, layout
 from specnet.runs.manifest import read_findings, read_manifest, verified
-from specnet.spec.data import Reading
+from specnet.spec.data import Data, Reading
 from specnet.spec.loading import is_url
 
 if TYPE_CHECKING:
@@ -207,6 +207,7 @@ class Run(Displayed):
         options: Options = USUAL,
         rename: Mapping[str, str] = {},
         reading: Reading | None = None,
+        cluster: str | None = None,
         observer: Observer = _WARN,
     ) -> Iterator[pa.RecordBatch]:
         """Predictions for a table of any length, as Arrow batches.
@@ -223,10 +224,14 @@ class Run(Displayed):
             New names for output columns, by their usual ones.
         reading : Reading, optional
             How to read the file, where detection will not do.
+        cluster : str, optional
+            A Dask scheduler's address. Its workers score the files of a folder or a glob.
         observer : Observer, optional
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
-        return predicting.stream(self, data, _several(keep), options, rename, reading, observer)
+        return predicting.stream(
+            self, data, _several(keep), options, rename, reading, observer, cluster
+        )
 
     def write(
         self,
@@ -416,7 +421,7 @@ class Run(Displayed):
 
     def open_rows(
         self,
-        data: DataLike,
+        data: DataLike | Data,
         reading: Reading | None,
         *,
         strict: bool = False,

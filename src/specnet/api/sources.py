@@ -22,7 +22,7 @@ from specnet.parsing.levels import as_text, level_of
 from specnet.parsing.names import Names
 from specnet.parsing.numbers import parse_number
 from specnet.records.plan import Plan
-from specnet.spec.data import Reading
+from specnet.spec.data import Data, Reading
 from specnet.spec.loading import LoadedSpec, load_spec
 from specnet.spec.root import Spec
 
@@ -36,7 +36,11 @@ def is_spec(data: object) -> TypeGuard[str | os.PathLike[str] | Spec]:
 
 
 def open_rows(
-    data: DataLike, reading: Reading | None, expected: Expected, plan: Plan, observer: Observer
+    data: DataLike | Data,
+    reading: Reading | None,
+    expected: Expected,
+    plan: Plan,
+    observer: Observer,
 ) -> AbstractContextManager[Cells]:
     if isinstance(data, Spec) or is_spec(data):
         return _open_spec(load_spec(data), reading or Reading(), expected, plan, observer)

@@ -38,6 +38,11 @@ _SHARED = [
         "--rename", "renames", multiple=True, metavar="OLD=NEW", help="Rename an output column."
     ),
     click.option("--strict", is_flag=True, help="Refuse doubtful input, such as an unseen level."),
+    click.option(
+        "--cluster",
+        metavar="ADDRESS",
+        help="Score a folder's or a glob's files on this Dask scheduler's workers. Needs -o.",
+    ),
 ]
 
 
@@ -96,6 +101,7 @@ def _answer(
     cells: tuple[str, ...],
     keep: tuple[str, ...],
     renames: tuple[str, ...],
+    cluster: str | None,
     as_json: bool,
     reading: "Reading | None",
 ) -> None:
@@ -104,13 +110,21 @@ def _answer(
 
     if (data is None) == (not cells):
         raise click.UsageError("give either DATA or --row")
+    if cluster is not None and output in (None, "-"):
+        raise click.UsageError("--cluster needs -o, so that the output is whole or absent")
     opened = open_run(run)
     features = [column.name for column in opened.manifest.plan.raw_features]
     table: Any = data or _pairs("--row", "COLUMN=VALUE", cells, features)
     names = output_names(opened.scorer, keep, options) if renames else []
     rename = _pairs("--rename", "OLD=NEW", renames, names)
     batches = opened.stream(
-        table, keep=keep, options=options, rename=rename, reading=reading, observer=TERMINAL
+        table,
+        keep=keep,
+        options=options,
+        rename=rename,
+        reading=reading,
+        cluster=cluster,
+        observer=TERMINAL,
     )
     if output not in (None, "-"):
         opened.write(batches, str(output), source=data, observer=TERMINAL)

@@ -20,6 +20,28 @@ _PART_SUFFIXES = (".parquet", ".parq", ".pq", ".feather", ".arrow")
 _PARTITION_GAP = "__HIVE_DEFAULT_PARTITION__"
 
 
+class FoundFile(File):
+    """One of the files that a folder or a glob stands for, to be read on its own."""
+
+    name: str
+    size: int
+    partitions: dict[str, str]
+
+
+def found_files(path: str) -> list[FoundFile]:
+    """None for a pipe. Their paths are absolute, since another process may read them."""
+    return [
+        FoundFile(
+            path=str(found.absolute()),
+            name=name,
+            size=found.stat().st_size,
+            partitions=partition_values(path, found),
+        )
+        for found, name in locate(File(path=path), ("data",))
+        if not is_pipe(found)
+    ]
+
+
 def local_paths(path: str) -> list[Path]:
     """The files that a path, a folder or a glob stands for."""
     if os.path.isdir(path):
@@ -53,6 +75,8 @@ def partition_values(given: str, found: Path) -> dict[str, str]:
 
 def locate(file: File, at: Key) -> list[tuple[Path, str]]:
     """Each local file that an entry stands for, with its name."""
+    if isinstance(file, FoundFile):
+        return [(Path(file.path), file.name)]
     if is_url(file.path):
         if file.sha256 is None:
             raise errors.BAD_SOURCE.error(

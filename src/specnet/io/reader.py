@@ -17,7 +17,7 @@ from specnet.io.formats import columnar
 from specnet.io.formats.choosing import read_file
 from specnet.io.formats.expected import Expected
 from specnet.io.joining import joined, with_constants
-from specnet.io.locating import is_pipe, locate, partition_values, spooled, version_of
+from specnet.io.locating import FoundFile, is_pipe, locate, partition_values, spooled, version_of
 from specnet.parsing.numbers import Decimal
 from specnet.spec.data import Data, File, Reading
 from specnet.spec.loading import is_url
@@ -159,7 +159,11 @@ def open_files(
                 with guard():
                     cells = read_file(plain, name, label, data, scratch, likely_decimal, expected)
                 cells = replace(cells, batches=_each_guarded(cells.batches, guard))
-                keys = partition_values(file.path, path).items()
+                keys = (
+                    file.partitions
+                    if isinstance(file, FoundFile)
+                    else partition_values(file.path, path)
+                ).items()
                 lacking = {key: text for key, text in keys if key not in cells.names}
                 parts.append(with_constants(cells, lacking | file.add, at))
         yield parts[0] if len(parts) == 1 else joined(parts)

@@ -17,11 +17,12 @@ from specnet.io.reader import TableLike
 from specnet.observer import Observer
 from specnet.pipeline.compilation import Compilation
 from specnet.pipeline.search_space import objective
+from specnet.processes.workers import Workers
 from specnet.records.report import Search
 from specnet.runs import folders, layout
 from specnet.runs.start import Start
 from specnet.search.trials import Result, run_trial
-from specnet.search.workers import Workers, open_workers
+from specnet.search.workers import open_workers
 from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
 from specnet.spec.model import Written

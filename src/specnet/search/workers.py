@@ -6,15 +6,16 @@ from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from specnet import training
 from specnet.columns.table import Table
-from specnet.diagnostics import SpecnetError, errors
+from specnet.diagnostics import errors
 from specnet.extras import require_extra
 from specnet.io.memory import TENSORFLOW_BYTES, require_memory
 from specnet.pipeline.compilation import Compilation
 from specnet.processes.pool import process_pool
+from specnet.processes.workers import Workers, on_cluster
 from specnet.spec.tree import Tree
 
 Result = TypeVar("Result")
@@ -49,42 +50,6 @@ def _row_place(row: int) -> str:
     return f"row {row + 1}"
 
 
-class Workers(Generic[Result]):
-    """Runs `task(shared, argument)` for each argument, and hands results back as they finish."""
-
-    def __init__(
-        self,
-        submit: Callable[[Any], Any],
-        wait: Callable[[list[Any]], set[Any]],
-        capacity: Callable[[], int],
-    ) -> None:
-        self._submit, self._wait, self._capacity = submit, wait, capacity
-        self._running: dict[Any, int] = {}
-
-    @property
-    def running(self) -> int:
-        return len(self._running)
-
-    @property
-    def has_room(self) -> bool:
-        return self.running < max(1, self._capacity())
-
-    def start(self, number: int, argument: Any) -> None:
-        self._running[self._submit(argument)] = number
-
-    def next_result(self) -> tuple[int, Result]:
-        future = min(self._wait(list(self._running)), key=self._running.__getitem__)
-        try:
-            return self._running.pop(future), future.result()
-        except (SpecnetError, KeyboardInterrupt):
-            raise
-        except Exception as error:
-            raise errors.WORKERS_FAILED.error(
-                f"a worker failed with {type(error).__name__}: {error}",
-                "check that each worker has enough memory, and this version of specnet",
-            ) from error
-
-
 def open_workers(
     task: Callable[[Shared, Any], Result], compilation: Compilation, jobs: int, cluster: str | None
 ) -> AbstractContextManager[Workers[Result]]:
@@ -92,7 +57,8 @@ def open_workers(
         raise errors.WORKERS_FAILED.error("jobs and a cluster were both asked for", "choose one")
     shared, plan = Shared.of(compilation), compilation.compiled.plan
     if cluster is not None:
-        return _on_cluster(task, shared, cluster)
+        require_extra("distributed", "cluster", "--cluster")
+        return on_cluster(cluster, task, shared)
     if jobs > 1:
         return _in_processes(task, shared, jobs)
     size = shared.table.row_count * len(plan.slots) + plan.parameters
@@ -142,14 +108,3 @@ def _in_processes(
             lambda running: futures.wait(running, return_when=futures.FIRST_COMPLETED).done,
             lambda: jobs,
         )
-
-
-@contextmanager
-def _on_cluster(
-    task: Callable[[Shared, Any], Result], shared: Shared, address: str
-) -> Iterator[Workers[Result]]:
-    require_extra("distributed", "cluster", "--cluster")
-    from specnet.search.cluster import connect
-
-    with connect(address, task, shared) as cluster:
-        yield Workers(cluster.submit, cluster.wait, cluster.threads)
