@@ -58,7 +58,7 @@ def test_requirements_set_the_exit_code(run):
     unmet = f"recall>{recall + 0.001}"
     result = invoke("evaluate", run.path, "new.csv", *met, "--require", unmet, "--json")
     assert result.exit_code == 1
-    assert f'"{unmet}" is not met' in result.stderr
+    assert f'[R006]: the requirement "{unmet}" is not met' in result.stderr
     assert [one["met"] for one in json.loads(result.stdout)["requirements"]] == [True, True, False]
     with pytest.raises(specnet.RunError, match="not met"):
         run.evaluate(NEW, require=unmet)

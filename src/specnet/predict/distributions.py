@@ -9,7 +9,6 @@ import numpy as np
 from specnet.columns.registry import type_named
 from specnet.encoding.targets import choose
 from specnet.predict.drift.groups import (
-    effective_rows,
     group_size,
     intraclass_correlation,
     numbered,
@@ -117,10 +116,7 @@ def described(
         found, counts = np.unique(codes[~gaps], return_counts=True)
         traits += [1.0 * (codes == code) for code in found[np.argsort(-counts)[:_COMMON_LEVELS]]]
     correlation = intraclass_correlation(members, [*traits, 1.0 * gaps])
-    worth = effective_rows(len(members), size, correlation) if is_grouped else None
-    return Distribution(
-        gaps=float(gaps.mean()), correlation=correlation, effective_rows=worth, **fields
-    )
+    return Distribution(gaps=float(gaps.mean()), correlation=correlation, group_size=size, **fields)
 
 
 def synthetic_rows(plan: Plan, distributions: Distributions, count: int) -> Floats:

@@ -22,8 +22,8 @@ class Distribution(Record):
     """The most that the share of new rows with an unseen level should be."""
     correlation: float = 0.0
     """How alike the rows of one group are, from 0 to 1."""
-    effective_rows: float | None = None
-    """How many independent rows the described ones are worth, where they come in groups."""
+    group_size: float = 1.0
+    """That of the average row's group, among the rows described."""
 
 
 class Distributions(Record):
@@ -34,11 +34,11 @@ class Distributions(Record):
     """How many rows `predictions` describes: test rows, or without those validation rows."""
     predictions: dict[str, Distribution]
     """By target: `quantiles` of a number or of the positive label's probability, and the
-    `shares` of the predicted labels."""
+    `shares` of the predicted labels. Every row's dates are held at the latest of training."""
     is_tested: bool = False
     """Whether `predictions` are the stored model's own, for rows that it never saw."""
     group_column: str | None = None
-    """The id, or else the time, that rows share."""
+    """The id that a group's rows share."""
     group_size: float = 1.0
     """That of the average row's group, in the whole table."""
     time_column: str | None = None

@@ -3,8 +3,10 @@
 import numpy as np
 
 from specnet.compiler.prepare.prepared import Prepared
+from specnet.parsing.levels import as_text
 from specnet.pipeline.model import Model
 from specnet.predict.distributions import Grouping, distributions_of
+from specnet.predict.drift.clocks import Clocks
 from specnet.predict.drift.groups import group_size, numbered
 from specnet.records.arrays import Floats, Rows, thinned
 from specnet.records.distributions import Distributions
@@ -18,40 +20,50 @@ def summarised(stored: Model, scored: Model) -> Distributions:
     parts = prepared.parts
     every = np.union1d(parts.fitting, parts.test) if is_refitted else parts.fitting
     rows = thinned(every, _SUMMARISED_ROWS)
-    predicted, outputs = _held_out(scored)
+    by = prepared.splitting.by if prepared.splitting.method == "time" else None
+    time_column = by.name if by else None
+    predicted, outputs = _held_out(scored, Clocks(stored.compiled.plan, time_column))
     tested = stored.compiled.features(predicted) if len(parts.test) and not is_refitted else None
-    groups = Grouping(_groups(prepared, rows)[1], _groups(prepared, predicted)[1])
+    name, keys = _groups(prepared)
+    groups = Grouping() if keys is None else Grouping(keys[rows], keys[predicted])
     found = distributions_of(
         stored.predictor, stored.compiled.features(rows), outputs, groups, tested
     )
-    name, all_groups = _groups(prepared, every)
-    by = prepared.splitting.by if prepared.splitting.method == "time" else None
     return found.model_copy(
         update={
             "group_column": name,
-            "group_size": 1.0
-            if all_groups is None
-            else group_size(numbered(all_groups, len(every))),
-            "time_column": by and by.name,
+            "group_size": 1.0 if keys is None else group_size(numbered(keys[every], len(every))),
+            "time_column": time_column,
         }
     )
 
 
-def _held_out(model: Model) -> tuple[Rows, Floats]:
+def _held_out(model: Model, clocks: Clocks) -> tuple[Rows, Floats]:
     """Test rows if there are any: validation rows are each predicted by only some members."""
     parts = model.compiled.prepared.parts
-    if not len(parts.test) and len(parts.validation):
+    if not len(parts.test) and len(parts.validation) and not clocks:
         sample = thinned(np.arange(len(parts.validation)), _SUMMARISED_ROWS)
         return parts.validation[sample], model.validation_outputs[sample]
-    rows = thinned(parts.test if len(parts.test) else parts.fitting, _SUMMARISED_ROWS)
-    return rows, model.outputs(rows)
+    rows = thinned(
+        next(filter(len, (parts.test, parts.validation, parts.fitting))), _SUMMARISED_ROWS
+    )
+    return rows, model.predictor.outputs(clocks.stopped(model.compiled.features(rows)))
 
 
-def _groups(prepared: Prepared, rows: Rows) -> tuple[str | None, Floats | None]:
-    """The column whose values the rows share, and each row's group. Duplicates have no column."""
-    splitting = prepared.splitting
+def _groups(prepared: Prepared) -> tuple[str | None, Floats | None]:
+    """The id that rows share, if there is one, and a number for the group of each row of the table.
+
+    Duplicates, and the rows of one time, are groups without an id.
+    """
+    splitting, table = prepared.splitting, prepared.table
+    together = splitting.groups(np.arange(table.row_count))
     if splitting.method == "group" and splitting.by:
-        return splitting.by.name, splitting.groups(rows)
-    if key := prepared.dependence.subject or (splitting.by if splitting.method == "time" else None):
-        return key.name, key.values[rows]
-    return None, splitting.groups(rows)
+        return splitting.by.name, together
+    if subject := prepared.dependence.subject:
+        return subject.name, subject.values
+    for name in prepared.named("id"):  # A written split leaves them as text.
+        ids = as_text(table.verbatim[name].combine_chunks()).dictionary_encode()
+        if 1 < len(ids.dictionary) < len(ids) - ids.null_count:
+            codes = ids.indices.to_numpy(zero_copy_only=False).astype(float)
+            return name, np.where(codes == ids.dictionary.index("").as_py(), np.nan, codes)
+    return None, splitting.by.values if splitting.method == "time" and splitting.by else together

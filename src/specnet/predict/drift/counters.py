@@ -1,5 +1,6 @@
 """Counting a column's new values in the bins that training left, and comparing the two."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
@@ -33,7 +34,8 @@ class BinCounter(ABC):
     def __init__(self, reference: Distribution, rows: int, bins: int) -> None:
         """`reference` describes that many `rows`."""
         self.reference, self.counts = reference, np.zeros(bins)
-        self._rows, self._worth = rows, reference.effective_rows or rows
+        self._rows = rows
+        self._worth = effective_rows(rows, reference.group_size, reference.correlation)
 
     def add(self, values: Floats) -> None:
         self.counts += np.bincount(self._bins(values), minlength=len(self.counts))
@@ -60,7 +62,9 @@ class BinCounter(ABC):
 class GapCounter(BinCounter):
     def __init__(self, reference: Distribution, rows: int, dropped: float = 0.0) -> None:
         """Up to the share `dropped` of the table was left out of training for a gap here."""
-        super().__init__(reference, rows, 2)
+        # Where training had no gap, nothing shows that gaps would not take whole groups.
+        unknown = {} if reference.gaps else {"correlation": 1.0}
+        super().__init__(reference.model_copy(update=unknown), rows, 2)
         self._dropped = dropped
 
     def _bins(self, values: Floats) -> Rows:
@@ -143,7 +147,9 @@ class RangeCounter(BinCounter):
 
     def shares(self) -> list[BinShare]:
         points = list(map(self._shown, self._points))
-        labels = [f"below {points[0]}", *(f"up to {x}" for x in points), f"above {points[-1]}"]
+        between = (f"over {low}, to {high}" for low, high in itertools.pairwise(points))
+        lowest = f"up to {points[0]}" if self._below[0] else points[0]
+        labels = [f"below {points[0]}", lowest, *between, f"over {points[-1]}"]
         before = self._before * (1 - self.reference.gaps)
         now = self._now[:-1]
         if self._below[0]:  # No crowd has the lowest point, so it needs no bin of its own.

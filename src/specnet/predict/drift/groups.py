@@ -37,14 +37,11 @@ def intraclass_correlation(members: Rows, traits: Iterable[Floats]) -> float:
     rows, size = len(members), group_size(members)
     if size == 1:
         return 0.0
-    if size == rows:
+    varying = [trait - trait.mean() for trait in traits if np.ptp(trait)]
+    if size == rows or not varying:  # Nothing shows that a group's rows can differ.
         return 1.0
-    highest = 0.0
-    for trait in traits:
-        if np.ptp(trait):
-            apart = trait - trait.mean()
-            effect = (np.bincount(members, apart) ** 2).sum() / (apart @ apart)
-            highest = max(highest, float(effect / (1 - size / rows) - 1) / (size - 1))
+    effect = max((np.bincount(members, x) ** 2).sum() / (x @ x) for x in varying)
+    highest = max(float(effect / (1 - size / rows) - 1) / (size - 1), 0.0)
     error = math.sqrt(2 * size / rows) * max(1 - highest, 0) * (highest + 1 / size)
     return min(highest + error, 1.0)
 

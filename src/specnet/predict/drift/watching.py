@@ -10,10 +10,12 @@ from specnet.columns.registry import type_named
 from specnet.diagnostics import errors
 from specnet.diagnostics.figures import amount
 from specnet.diagnostics.wording import counted, figure, listed, quoted
+from specnet.encoding.numbers import DAY
 from specnet.io.cells import Cells
 from specnet.observer import Observer
-from specnet.parsing.names import Names, names_a_birth
+from specnet.parsing.names import Names
 from specnet.predict.distributions import predicted
+from specnet.predict.drift.clocks import Clocks
 from specnet.predict.drift.counters import BinCounter, GapCounter, LevelCounter, RangeCounter
 from specnet.predict.drift.groups import GroupSizes
 from specnet.predict.drift.verdict import SMALLEST_EFFECT, Watched, judged
@@ -27,6 +29,7 @@ _ROUGH_EFFECT = 0.3
 """For predictions whose reference came from a slightly different model."""
 
 _FEW_ROWS = 100
+_MONTH = 30 * DAY
 
 
 def watch(
@@ -37,23 +40,32 @@ def watch(
     observer: Observer,
 ) -> Drift:
     plan, rows, sizes = scorer.plan, 0, GroupSizes()
-    features = [_feature(one, plan, known, shown_levels.get(one.name, ())) for one in plan.features]
-    predictions = [_prediction(target, known) for target in plan.targets]
+    clocks = Clocks(plan, known.time_column)
+    features = [
+        _feature(one, plan, known, clocks, shown_levels.get(one.name, ())) for one in plan.features
+    ]
+    predictions = [_prediction(target, known, clocks) for target in plan.targets]
+    dated = [_prediction(target, known, clocks) for target in plan.targets] if clocks else []
     group = Names(cells.names).find(known.group_column) if known.group_column else None
     for batch, values in scorer.values(cells):
         for column in features:
             _count(column, values)
-        with np.errstate(over="ignore", invalid="ignore"):
-            answers = list(predicted(scorer.predictor, scorer.predictor.outputs(values)))
-        for column, answer in zip(predictions, answers, strict=True):
-            _count(column, answer)
+        _count_predictions(predictions, scorer, clocks.stopped(values))
+        if dated:
+            _count_predictions(dated, scorer, values)
         if group:
             sizes.add(batch.arrays[cells.names.index(group)])
         rows += len(batch)
         observer.progress("Comparing", rows, max(rows, cells.estimated_rows), f"{rows:,} rows")
     if not rows:
         raise errors.NOTHING_TO_LEARN.error(f"{cells.label} has no rows", "give rows to compare")
-    found = judged([*features, *predictions], sizes.size or known.group_size)
+    size = sizes.size or known.group_size
+    found = judged([*features, *predictions], size)
+    by_date = [
+        f"the dates alone move {quoted(one.name)}, which is not counted as drift: {one.change}"
+        for one, stopped in zip(judged(dated, size), found[len(features) :], strict=False)
+        if one.moved and not stopped.moved
+    ]
     columns, answered = found[: len(features)], found[len(features) :]
     return Drift(
         run=plan.name,
@@ -62,7 +74,7 @@ def watch(
         verdict=_verdict(rows, columns, answered),
         columns=columns,
         predictions=answered,
-        notes=_notes(rows, sizes.size, known),
+        notes=[*by_date, *_notes(rows, sizes.size, known)],
     )
 
 
@@ -73,7 +85,16 @@ def _count(column: Watched, values: Floats) -> None:
         counter.add(np.where(np.isnan(values[:, column.counters[0][0]]), np.nan, values[:, at]))
 
 
-def _feature(feature: Feature, plan: Plan, known: Distributions, shown: Collection[str]) -> Watched:
+def _count_predictions(columns: list[Watched], scorer: Scorer, values: Floats) -> None:
+    with np.errstate(over="ignore", invalid="ignore"):
+        answers = predicted(scorer.predictor, scorer.predictor.outputs(values))
+        for column, answer in zip(columns, answers, strict=True):
+            _count(column, answer)
+
+
+def _feature(
+    feature: Feature, plan: Plan, known: Distributions, clocks: Clocks, shown: Collection[str]
+) -> Watched:
     kind, found = type_named(feature.type), known.features[feature.name]
     own, *further = plan.value_columns[feature.name]
     dropped = _share_left_out(plan) if feature.missing == "drop" else 0.0
@@ -87,13 +108,13 @@ def _feature(feature: Feature, plan: Plan, known: Distributions, shown: Collecti
         ]
         if not column.indirect:
             column.note = "only gaps are compared, since the model has seen the test rows' texts"
-    elif _is_made_of_a_date(feature, plan):
+    elif clocks.is_calendar(feature):
         column.note = "only gaps are compared, since it follows the calendar"
     elif kind.has_levels:
         counter = LevelCounter(found, known.rows, feature.levels, shown)
     elif found.quantiles:
-        is_clock = feature.name == known.time_column or _advances(feature)
-        counter = RangeCounter(found, known.rows, partial(_shown, kind), may_rise=is_clock)
+        is_clock = clocks.advances(feature)
+        counter = RangeCounter(found, known.rows, partial(_shown, kind, feature), may_rise=is_clock)
         column.note = "later values are expected, and are no drift" if is_clock else ""
     else:
         column.note = "only gaps are compared, since training had too few values"
@@ -101,7 +122,7 @@ def _feature(feature: Feature, plan: Plan, known: Distributions, shown: Collecti
     return column
 
 
-def _prediction(target: Target, known: Distributions) -> Watched:
+def _prediction(target: Target, known: Distributions, clocks: Clocks) -> Watched:
     found, rows = known.predictions[target.name], known.predicted_rows
     counters: list[tuple[int, BinCounter]] = []
     if found.quantiles:
@@ -110,18 +131,11 @@ def _prediction(target: Target, known: Distributions) -> Watched:
     if target.has_classes:
         counters.append((1, LevelCounter(found, rows, target.levels, target.levels)))
     effect = SMALLEST_EFFECT if known.is_tested else _ROUGH_EFFECT
-    note = "" if known.is_tested else "only large moves count, since this model had no test rows"
-    return Watched(target.prediction_column, counters, note=note, smallest_effect=effect)
-
-
-def _advances(feature: Feature) -> bool:
-    return type_named(feature.type).is_moment and not names_a_birth(feature.name)
-
-
-def _is_made_of_a_date(feature: Feature, plan: Plan) -> bool:
-    """As `month(sold)` is, which one day's rows all share."""
-    source, *others = plan.raw_columns([feature]) or [feature]
-    return not others and source.name != feature.name and _advances(source)
+    notes = ["compared as if every row had the same date"] if clocks else []
+    notes += [] if known.is_tested else ["only large moves count, since the model has no test rows"]
+    return Watched(
+        target.prediction_column, counters, note="; ".join(notes), smallest_effect=effect
+    )
 
 
 def _share_left_out(plan: Plan) -> float:
@@ -129,7 +143,9 @@ def _share_left_out(plan: Plan) -> float:
     return left_out / (left_out + plan.rows.train + plan.rows.validation + plan.rows.test)
 
 
-def _shown(kind: ColumnType, value: float) -> str:
+def _shown(kind: ColumnType, feature: Feature, value: float) -> str:
+    if kind.is_moment and feature.high - feature.low > _MONTH:  # Its hour would be noise.
+        value -= value % DAY
     shown = kind.shown(value if kind.is_amount else float(round(value)), ())
     return shown if isinstance(shown, str) else amount(shown)
 
