@@ -48,7 +48,7 @@ def distributions_of(
 
     `tested` has the values that gave the outputs, if the model never saw those rows.
     """
-    plan, features, predictions = predictor.plan, {}, {}
+    plan, features = predictor.plan, {}
     members, output_members = (
         numbered(groups.values, len(values)),
         numbered(groups.outputs, len(outputs)),
@@ -71,20 +71,30 @@ def distributions_of(
         features[feature.name] = found.model_copy(
             update={"means": means, "components": tuple(parts)}
         )
-    for target, answers in zip(plan.targets, predicted(predictor, outputs), strict=True):
-        predictions[target.name] = described(
-            output_members,
-            ordered=answers[:, 0] if target.is_binary or not target.has_classes else None,
-            codes=answers[:, 1] if target.has_classes else None,
-            levels=len(target.levels),
-        )
     return Distributions(
         rows=len(values),
         features=features,
         predicted_rows=len(outputs),
-        predictions=predictions,
+        predictions=predictions_of(predictor, outputs, groups.outputs),
         is_tested=tested is not None,
     )
+
+
+def predictions_of(
+    predictor: Predictor, outputs: Floats, groups: Floats | None
+) -> dict[str, Distribution]:
+    members = numbered(groups, len(outputs))
+    return {
+        target.name: described(
+            members,
+            ordered=answers[:, 0] if target.is_binary or not target.has_classes else None,
+            codes=answers[:, 1] if target.has_classes else None,
+            levels=len(target.levels),
+        )
+        for target, answers in zip(
+            predictor.plan.targets, predicted(predictor, outputs), strict=True
+        )
+    }
 
 
 def predicted(predictor: Predictor, outputs: Floats) -> Iterator[Floats]:

@@ -37,6 +37,8 @@ class Distributions(Record):
     `shares` of the predicted labels. Every row's dates are held at the latest of training."""
     is_tested: bool = False
     """Whether `predictions` are the stored model's own, for rows that it never saw."""
+    own_predictions: dict[str, Distribution] = {}
+    """If they are not, the stored model's own for the same rows, which it has learnt."""
     group_column: str | None = None
     """The id that a group's rows share."""
     group_size: float = 1.0

@@ -5,7 +5,7 @@ import numpy as np
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.parsing.levels import as_text
 from specnet.pipeline.model import Model
-from specnet.predict.distributions import Grouping, distributions_of
+from specnet.predict.distributions import Grouping, distributions_of, predictions_of
 from specnet.predict.drift.clocks import Clocks
 from specnet.predict.drift.groups import group_size, numbered
 from specnet.records.arrays import Floats, Rows, thinned
@@ -22,15 +22,21 @@ def summarised(stored: Model, scored: Model) -> Distributions:
     rows = thinned(every, _SUMMARISED_ROWS)
     by = prepared.splitting.by if prepared.splitting.method == "time" else None
     time_column = by.name if by else None
-    predicted, outputs = _held_out(scored, Clocks(stored.compiled.plan, time_column))
+    clocks = Clocks(stored.compiled.plan, time_column)
+    predicted, outputs = _held_out(scored, clocks)
     tested = stored.compiled.features(predicted) if len(parts.test) and not is_refitted else None
     name, keys = _groups(prepared)
     groups = Grouping() if keys is None else Grouping(keys[rows], keys[predicted])
     found = distributions_of(
         stored.predictor, stored.compiled.features(rows), outputs, groups, tested
     )
+    own = {}
+    if tested is None:
+        outputs = stored.predictor.outputs(clocks.stopped(stored.compiled.features(predicted)))
+        own = predictions_of(stored.predictor, outputs, groups.outputs)
     return found.model_copy(
         update={
+            "own_predictions": own,
             "group_column": name,
             "group_size": 1.0 if keys is None else group_size(numbered(keys[every], len(every))),
             "time_column": time_column,

@@ -23,6 +23,8 @@ class Watched:
     """Counters of values that would mean nothing to a reader, with the words for a change."""
     note: str = ""
     smallest_effect: float = SMALLEST_EFFECT
+    second: "Watched | None" = None
+    """The same values beside another reference, from which they must differ too."""
 
     @property
     def counter_count(self) -> int:
@@ -33,7 +35,11 @@ class Watched:
         for _, counter, words in self.indirect:
             changes += [one._replace(words=words) for one in counter.changes(group_size)]
         large = (one for one in changes if abs(one.effect) >= self.smallest_effect)
-        return min(large, key=lambda one: (one.p_value, -abs(one.effect)), default=None)
+        clearest = min(large, key=lambda one: (one.p_value, -abs(one.effect)), default=None)
+        if clearest is None or self.second is None:
+            return clearest
+        other = self.second.clearest_change(group_size)
+        return other and clearest._replace(p_value=max(clearest.p_value, other.p_value))
 
 
 def judged(columns: Sequence[Watched], group_size: float) -> list[ColumnDrift]:

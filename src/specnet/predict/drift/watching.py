@@ -18,10 +18,10 @@ from specnet.predict.distributions import predicted
 from specnet.predict.drift.clocks import Clocks
 from specnet.predict.drift.counters import BinCounter, GapCounter, LevelCounter, RangeCounter
 from specnet.predict.drift.groups import GroupSizes
-from specnet.predict.drift.verdict import SMALLEST_EFFECT, Watched, judged
+from specnet.predict.drift.verdict import Watched, judged
 from specnet.predict.scoring import Scorer
 from specnet.records.arrays import Floats
-from specnet.records.distributions import Distributions
+from specnet.records.distributions import Distribution, Distributions
 from specnet.records.drift import ColumnDrift, Drift
 from specnet.records.plan import Feature, Plan, Target
 
@@ -79,6 +79,8 @@ def watch(
 
 
 def _count(column: Watched, values: Floats) -> None:
+    if column.second:
+        _count(column.second, values)
     for at, counter in column.counters:
         counter.add(values[:, at])
     for at, counter, _ in column.indirect:  # They describe only the rows that have a value.
@@ -123,19 +125,26 @@ def _feature(
 
 
 def _prediction(target: Target, known: Distributions, clocks: Clocks) -> Watched:
-    found, rows = known.predictions[target.name], known.predicted_rows
-    counters: list[tuple[int, BinCounter]] = []
-    if found.quantiles:
-        shown = partial(_chance, target) if target.has_classes else amount
-        counters.append((0, RangeCounter(found, rows, shown)))
-    if target.has_classes:
-        counters.append((1, LevelCounter(found, rows, target.levels, target.levels)))
-    effect = SMALLEST_EFFECT if known.is_tested else _ROUGH_EFFECT
+    column = _beside(target, known.predictions[target.name], known.predicted_rows)
     notes = ["compared as if every row had the same date"] if clocks else []
-    notes += [] if known.is_tested else ["only large moves count, since the model has no test rows"]
-    return Watched(
-        target.prediction_column, counters, note="; ".join(notes), smallest_effect=effect
-    )
+    if not known.is_tested:
+        # One reference is another model's, and the other is overfitted. Neither will do alone.
+        own = known.own_predictions.get(target.name)
+        column.second = _beside(target, own, known.predicted_rows) if own else None
+        column.smallest_effect = _ROUGH_EFFECT
+        notes.append("only large moves count, since the model has no test rows")
+    column.note = "; ".join(notes)
+    return column
+
+
+def _beside(target: Target, reference: Distribution, rows: int) -> Watched:
+    counters: list[tuple[int, BinCounter]] = []
+    if reference.quantiles:
+        shown = partial(_chance, target) if target.has_classes else amount
+        counters.append((0, RangeCounter(reference, rows, shown)))
+    if target.has_classes:
+        counters.append((1, LevelCounter(reference, rows, target.levels, target.levels)))
+    return Watched(target.prediction_column, counters)
 
 
 def _share_left_out(plan: Plan) -> float:
