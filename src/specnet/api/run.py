@@ -371,14 +371,15 @@ class Run(Displayed):
         return load_model(path)
 
     def export(self, path: PathLike, format: str | None = None) -> Path:
-        """Write the model as one file, and give its path.
+        """Write the model as a file or a folder, and give its path.
 
         Parameters
         ----------
         path : path
-            The file to write.
-        format : "onnx" or "keras", optional
-            Only ONNX holds the encodings too. By default, as `path` ends.
+            The file to write or, for Docker, a new or empty folder.
+        format : "onnx", "keras", "python" or "docker", optional
+            ONNX holds the encodings too, and Keras the network alone. `python` is a script that
+            trains it, and `docker` builds an image that serves it. By default, as `path` ends.
         """
         from specnet.api.exporting import export
 
