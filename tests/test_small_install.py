@@ -141,7 +141,7 @@ def test_the_rest_says_what_to_install_before_any_work(small, route):
 @pytest.mark.parametrize("route", [*NEED_PANDAS, *NEED_PANDAS_CALLS])
 def test_what_lacks_only_pandas_asks_for_it(small, route):
     code, output = small[route]
-    assert code == 1 and "pip install pandas" in " ".join(output.split())
+    assert code == 1 and "pip install pandas" in " ".join(output.split()) and "P001" not in output
 
 
 def test_the_hook_builds_the_small_wheel_and_the_export_makes_the_same_one():

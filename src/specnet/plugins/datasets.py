@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from specnet.diagnostics import SpecnetError
 from specnet.hooks import Dataset
 from specnet.hooks.finding import Found
 from specnet.hooks.loading import described
@@ -68,6 +69,8 @@ def _loaded(found: Found[Dataset]) -> Generator[Any]:
             loaded, str | Mapping | pa.RecordBatch | pa.Table
         )
         yield from loaded if isinstance(loaded, Iterable) and not is_whole else [loaded]
+    except SpecnetError:
+        raise
     except (Exception, SystemExit) as error:
         raise found.failure(f"failed: {described(error)}") from None
 
