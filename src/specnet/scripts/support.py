@@ -30,7 +30,7 @@ _KEYS: dict[type[BaseModel], str] = {
     model.Written: "type layers inputs outputs",
     model.InputSpec: "columns encoding",
     model.OutputSpec: "targets loss loss_weight metrics",
-    Train: "loss metrics optimizer epochs batch_size class_weight callbacks",
+    Train: "loss metrics optimizer epochs batch_size class_weight callbacks memory",
 }
 
 
