@@ -134,6 +134,7 @@ def test_late_classes_levels_gaps_and_extremes_are_planned_for(frame):
     spec = sold_spec(more, model=AUTO, split={"method": "stratified", "test": 0})
     ours, whole = streamed(spec, frame), compiled(spec, frame)
     assert ours.plan.targets[0].levels == ("let", "no", "yes")
+    assert any('"sold" is "let" in only' in notice for notice in ours.notices())
     for one, other in zip(ours.plan.features, whole.plan.features, strict=True):
         keys = {"type", "levels", "had_gaps", "low", "high", "format"}
         assert one.model_dump(include=keys) == other.model_dump(include=keys)

@@ -23,11 +23,12 @@ from specnet.compiler.network.written import WrittenBuilder
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.schedule import class_weights, settle_callbacks
 from specnet.compiler.sources import plan_formulas
+from specnet.compiler.streaming.notices import streaming_notices
 from specnet.compiler.targets import fit_target, weighted
 from specnet.compiler.text_vectors import TextVectors
 from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
-from specnet.diagnostics.wording import counted, quoted, size
+from specnet.diagnostics.wording import counted, quoted
 from specnet.encoding.inputs import Encoded, FeatureInput
 from specnet.io.memory import require_memory_to_train
 from specnet.io.scratch import require_disk
@@ -81,7 +82,7 @@ class Compiled:
 
     def notices(self) -> list[str]:
         """What the reader worked out, the rows left out, and levels that only validation has."""
-        notices = [*self.prepared.table.notices, *_streaming_notices(self.prepared)]
+        notices = [*self.prepared.table.notices, *streaming_notices(self.prepared)]
         notices += [f"left out {counted(n, 'row')} {why}" for why, n in self.plan.left_out.items()]
         for feature in self.plan.features:
             if not self.prepared.table[feature.name].type.keeps_levels:
@@ -93,19 +94,6 @@ class Compiled:
                     f"{quoted(feature.name)} has a level that training never sees, in {where}"
                 )
         return notices
-
-
-def _streaming_notices(prepared: Prepared) -> list[str]:
-    table, parts = prepared.table, prepared.parts
-    if not table.memory:
-        return []
-    sampled = [
-        f"{len(rows):,} of the {prepared.count(rows):,} {part} rows"
-        for part, rows in (("validation", parts.validation), ("test", parts.test))
-        if len(rows) < prepared.count(rows)
-    ]
-    streams = f"{table.label} takes more than {size(table.memory)}, so it streams from disk"
-    return [streams, *([f"scores come from {' and '.join(sampled)}"] if sampled else [])]
 
 
 def compile_plan(prepared: Prepared) -> Compiled:

@@ -43,9 +43,8 @@ def prepare_streamed(spec: Spec, whole: Table, problems: Problems) -> Prepared |
     )
     # Both passes would report a row at fault, and the first has counted them all.
     sample = prepare(spec, whole.at(sources), found := Problems())
-    problems += [
-        one for one in found if (one.code, one.key) not in {(x.code, x.key) for x in problems}
-    ]
+    reported = {(one.code, one.key) for one in problems}
+    problems += [one for one in found if (one.code, one.key) not in reported]
     if sample is None:
         return None
     whole = _typed_like(sample, whole)
