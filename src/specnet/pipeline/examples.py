@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from specnet.columns.threads import in_threads
 from specnet.compiler.learned import fit_learned
 from specnet.compiler.planning import Compiled
 from specnet.compiler.prepare.overflow import Overflow
@@ -67,8 +68,11 @@ def _shards(compiled: Compiled, encoder: Encoder, sample: Examples, overflow: Ov
     on_disk = replace(compiled, prepared=replace(compiled.prepared, table=overflow.table))
     places = np.zeros(len(overflow.sources), np.intp)
     places[fitting] = np.arange(len(fitting))
-    for rows, leaders in overflow.following(fitting, size):
-        piece = _encoded(on_disk, encoder, rows, out_of_fold=False)
+
+    def encoded(following: tuple[Rows, Rows]) -> tuple[Examples, Rows]:
+        return _encoded(on_disk, encoder, following[0], out_of_fold=False), following[1]
+
+    for piece, leaders in in_threads(encoded, overflow.following(fitting, size)):
         known = np.flatnonzero(can_learn(compiled.plan, piece.truths))
         shards.add(piece, known, places[leaders[known]])
     return shards

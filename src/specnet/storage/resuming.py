@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from specnet.columns.profile import fingerprint
+from specnet.columns.threads import in_threads
 from specnet.compiler.auto.presets import RECIPE
 from specnet.io.reader import TableLike
 from specnet.observer import Observer, Silent
@@ -39,11 +40,12 @@ def begin(
 
 def start_of(compilation: Compilation) -> Start:
     table = compilation.compiled.prepared.whole_table
+    hashes = (in_threads if table.memory else map)(fingerprint, table.columns)
     return Start(
         settings=settings(compilation.loaded.shareable_tree),
         epochs=compilation.compiled.plan.epochs,
         recipe=RECIPE if isinstance(compilation.loaded.spec.model, Auto) else None,
         rows=table.row_count,
         memory=table.memory,
-        columns={column.name: fingerprint(column) for column in table.columns},
+        columns=dict(zip((column.name for column in table.columns), hashes, strict=True)),
     )

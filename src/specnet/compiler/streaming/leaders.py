@@ -6,6 +6,7 @@ import numpy as np
 
 from specnet.columns.stored import row_pieces
 from specnet.columns.table import Table
+from specnet.columns.threads import in_threads
 from specnet.compiler.prepare.duplicates import row_hashes
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.io.scratch import DiskArray, Scratch
@@ -38,13 +39,18 @@ def identities(sample: Prepared, whole: Table) -> DiskArray:
     apart = own if groups is None else own[groups == np.arange(len(own))]
     hashes, counts = np.unique(apart, return_counts=True)
     common, are_by_chance = hashes[counts > 1], groups is None and (counts == 2).any()
+
+    def keys(rows: Rows) -> np.ndarray:
+        if are_by_chance:
+            return _by_position(rows)
+        alike = row_hashes(len(rows), (whole[column.name].values[rows] for column in features))
+        is_common = np.isin(alike, common)
+        alike[is_common] = _by_position(rows[is_common])
+        return alike
+
     found = DiskArray(Scratch(), np.uint64)
-    for rows in row_pieces(whole.row_count):
-        keys = _by_position(rows)
-        if not are_by_chance:
-            alike = row_hashes(len(rows), (whole[column.name].values[rows] for column in features))
-            keys = np.where(np.isin(alike, common), keys, alike)
-        found.append(keys)
+    for piece in in_threads(keys, row_pieces(whole.row_count)):
+        found.append(piece)
     return found
 
 

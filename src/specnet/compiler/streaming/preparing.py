@@ -9,6 +9,7 @@ import numpy as np
 from specnet.columns.category import as_category
 from specnet.columns.stored import row_pieces
 from specnet.columns.table import Column, Table
+from specnet.columns.threads import in_threads
 from specnet.compiler.prepare.dependence import Dependence
 from specnet.compiler.prepare.entries import resolve_entries
 from specnet.compiler.prepare.overflow import NO_LEADER, Overflow
@@ -68,10 +69,13 @@ def _typed_like(sample: Prepared, whole: Table) -> Table:
 
 def _followers(leaders: Leaders, used: Mask, sources: Rows) -> Iterator[Rows]:
     used[sources] = False
-    for rows in row_pieces(len(used)):
+
+    def of_piece(rows: Rows) -> Rows:
         own, follows = np.full(len(rows), NO_LEADER), used[rows]
         own[follows] = leaders(rows[follows])
-        yield own
+        return own
+
+    return in_threads(of_piece, row_pieces(len(used)))
 
 
 def _overflow(whole: Table, sources: Rows, pieces: Iterator[Rows]) -> Overflow:
@@ -160,8 +164,9 @@ def _without_unfit_rows(sample: Prepared, overflow: Overflow, identity: DiskArra
     wild = overflow.wild if isinstance(sample.spec.model, Auto) else {}
 
     def leaders() -> Iterator[Rows]:
-        for rows in row_pieces(whole.row_count):
-            own, twin = overflow.leaders.take(rows), twins(identity.take(rows))
+        pieces = row_pieces(whole.row_count)
+        for rows, twin in in_threads(lambda rows: (rows, twins(identity.take(rows))), pieces):
+            own = overflow.leaders.take(rows)
             is_copy = (own != NO_LEADER) & (twin >= 0) & (sides[twin] > sides[own])
             unfit = {"with a held-out duplicate in another group": is_copy} if drops_copies else {}
             copied[twin[is_copy]] = not drops_copies
