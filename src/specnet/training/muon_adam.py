@@ -4,6 +4,7 @@ Keras's own Muon has one rate and one decay for all its matrices and one for eve
 most of `auto`'s accuracy comes from giving each weight its own.
 """
 
+import math
 from collections.abc import Sequence
 
 from specnet.records.config import Config
@@ -33,30 +34,45 @@ class MuonAdamOptimizer(keras.optimizers.Optimizer):  # type: ignore[misc]
 
     def build(self, variables: list[keras.Variable]) -> None:
         super().build(variables)
-        self._means = [self.add_variable_from_reference(one, "mean") for one in variables]
-        self._squares = {
-            at: self.add_variable_from_reference(one, "squares")
-            for at, (one, own) in enumerate(zip(variables, self._rates, strict=True))
-            if own["rule"] == "adam"
+        rules = [own["rule"] for own in self._rates]
+        self._momenta = {
+            at: self.add_variable_from_reference(one, "mean")
+            for at, one in enumerate(variables)
+            if rules[at] == "muon"
         }
+        # Adam's weights share two long vectors, since each separate update is compiled on its own.
+        self._sizes = {
+            at: math.prod(one.shape) for at, one in enumerate(variables) if rules[at] == "adam"
+        }
+        self._means, self._squares = (
+            self.add_variable((sum(self._sizes.values()),), name=name)
+            for name in ("means", "squares")
+        )
 
     def apply(self, gradients: list[Tensor], variables: list[keras.Variable]) -> None:
         """All weights at once, so that the rate and Adam's correction are worked out once."""
         rate, step = self.learning_rate, tf.cast(self.iterations.value + 1, tf.float32)
+        joined = tf.concat([tf.reshape(gradients[at], [-1]) for at in self._sizes], axis=0)
+        means = _averaged(self._means, joined, _MOMENTUM)
+        squares = _averaged(self._squares, tf.square(joined), _SQUARES)
         correction = tf.sqrt(1 - _SQUARES**step) / (1 - _MOMENTUM**step)
-        for at, (gradient, own) in enumerate(zip(gradients, self._rates, strict=True)):
-            weight, mean = variables[at].value, self._means[at].value
-            moving = _MOMENTUM * mean + (1 - _MOMENTUM) * gradient
-            mean.assign(moving, read_value=False)
-            if own["rule"] == "muon":
-                update = _orthogonal(_MOMENTUM * moving + (1 - _MOMENTUM) * gradient)
-            else:
-                squares = _SQUARES * self._squares[at].value + (1 - _SQUARES) * tf.square(gradient)
-                self._squares[at].value.assign(squares, read_value=False)
-                update = correction * moving / (tf.sqrt(squares) + _EPSILON)
+        steps = correction * means / (tf.sqrt(squares) + _EPSILON)
+        updates = dict(zip(self._sizes, tf.split(steps, list(self._sizes.values())), strict=True))
+        for at, momentum in self._momenta.items():
+            moving = _averaged(momentum, gradients[at], _MOMENTUM)
+            updates[at] = _orthogonal(_MOMENTUM * moving + (1 - _MOMENTUM) * gradients[at])
+        for at, own in enumerate(self._rates):
+            weight = variables[at].value
             kept = weight * (1 - rate * own["decay"]) if own["decay"] else weight
+            update = tf.reshape(updates[at], weight.shape)
             weight.assign(kept - rate * own["speed"] * update, read_value=False)
         self.iterations.value.assign_add(1, read_value=False)
+
+
+def _averaged(average: keras.Variable, value: Tensor, memory: float) -> Tensor:
+    moved = memory * average.value + (1 - memory) * value
+    average.value.assign(moved, read_value=False)
+    return moved
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:
