@@ -183,8 +183,9 @@ def _structure(learner: Learner, arguments: list[Tensor]) -> str:
 
 
 def _compiled_part(layer: Config) -> object:
-    is_noise = noise.strength_of(layer) is not None
-    return layer.type if is_noise else (layer.type, keras_arguments(layer))
+    if noise.strength_of(layer) is not None:
+        return layer.type
+    return layer.type, [x for x in keras_arguments(layer).items() if "initializer" not in x[0]]
 
 
 _compiled: OrderedDict[str, tuple[Any, list[Tensor]]] = OrderedDict()
