@@ -15,6 +15,9 @@ from specnet.records.arrays import Floats, Rows
 _ABSENT = -30.0
 """The logit of a class that the rows lack."""
 
+_WORK = 2e8
+"""Cells times classes times a solver's steps, which keeps a fit to a fraction of a second."""
+
 _BINS, _FEWEST_VALUES, _BEND, _LONGEST_TAIL, _STANDARD_ERRORS = 8, 9, 0.08, 1.5, 4
 
 
@@ -34,7 +37,8 @@ class LinearPart:
         )
         standard = (task.numbers.clip(self.low, self.high) - self._mean) * self._factor
         self._inputs = with_flags([standard], flags)
-        self.unfitted = linear_model_for(task, self._inputs) if unfitted is None else unfitted
+        steps = int(np.clip(_WORK / (self._inputs.size * max(task.classes - 1, 1)), 25, 200))
+        self.unfitted = unfitted or linear_model_for(task, self._inputs, steps)
         self._model = task.fit(clone(self.unfitted), self._inputs, rows)
 
     def predict(self, rows: Rows) -> Floats:

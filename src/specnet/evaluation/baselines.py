@@ -15,7 +15,9 @@ from specnet.records.arrays import Floats, Fold, Rows
 
 CONSTANT, LINEAR, TREES = "constant", "linear", "boosted trees"
 
-_DENSE_LEVELS, _DENSE_CELLS = 1_000, 10_000_000
+_DENSE_WORK, _DENSE_CELLS = 3e8, 10_000_000
+"""An exact solution costs rows times columns squared."""
+
 _NATIVE_LEVELS, _MOST_NATIVE_LEVELS, _MOST_TARGET_MEANS = 30, 250, 10
 _MOST_ROUNDS, _FEWEST_ROUNDS, _PATIENCE = 1_000, 10, 10
 _MOST_BINS = 30_000
@@ -98,7 +100,7 @@ def _linear(task: BaselineTask) -> Estimate:
     )
 
 
-def linear_model_for(task: BaselineTask, inputs: Any) -> Any:
+def linear_model_for(task: BaselineTask, inputs: Any, most_steps: int = 200) -> Any:
     """Ridge or logistic regression, yet to be fitted, with a penalty that suits the task."""
     from sklearn import linear_model
 
@@ -108,7 +110,7 @@ def linear_model_for(task: BaselineTask, inputs: Any) -> Any:
 
     def made(penalty: float) -> Any:
         if task.classes:
-            return linear_model.LogisticRegression(C=1 / penalty, max_iter=200)
+            return linear_model.LogisticRegression(C=1 / penalty, max_iter=most_steps)
         return linear_model.Ridge(penalty)
 
     is_small = math.prod(inputs.shape) * max(1, task.classes - 1) <= _SMALL_TABLE_CELLS
@@ -163,7 +165,8 @@ def with_flags(numbers: list[Floats], flags: Any) -> Any:
     """Numbers beside a sparse matrix of levels' flags, which stays sparse only if it is large."""
     from scipy import sparse
 
-    if flags.shape[1] > _DENSE_LEVELS or math.prod(flags.shape) > _DENSE_CELLS:
+    cells = math.prod(flags.shape)
+    if cells * flags.shape[1] > _DENSE_WORK or cells > _DENSE_CELLS:
         return sparse.hstack([*numbers, flags], format="csr")
     return np.hstack([*numbers, flags.toarray()])
 
