@@ -59,7 +59,7 @@ class WeightRate(NamedTuple):
 
 _SPREAD_DECAY = 0.1
 _BIAS = WeightRate(speed=0.1)
-_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.SHARP.decay)
+_LOOKUP = WeightRate(speed=0.045, decay=0.7 * presets.DECAY)
 
 
 class AutoBuilder:
@@ -118,9 +118,13 @@ class AutoBuilder:
             equation="rc,c->rc", output_shape=list(graph.shapes[last]), kernel_initializer=Ones()
         )
         last = scaled = self._add("scales", scales, last, kernel=WeightRate(speed=6))
+        units = presets.units(self._model, design, len(self._prepared.parts.folds))
+        # A rate is an input of the compiled loop, so with a rate of 0 a design can share one.
+        designs = presets.designs(self._model, has_category=self._prepared.has_classes)
+        drops = any(one.dropout for one in designs if one.shape == design.shape)
         for _ in range(self._model.depth or design.depth):
-            last = self._hidden(last, self._model.units or design.units)
-            last = graph.add(Dropout(rate=design.dropout), last) if design.dropout else last
+            last = self._hidden(last, units)
+            last = graph.add(Dropout(rate=design.dropout), last) if drops else last
         ends = [self._output(request, targets[request.targets[0]], last) for request in requests]
         numbers = [name for name, target in targets.items() if not target.has_classes]
         spreads = (
@@ -136,7 +140,7 @@ class AutoBuilder:
             kernel_initializer=_bell(1.4, fan_in),
             bias_initializer=_bell(0.14),
         )
-        rate = WeightRate(0.4 * math.sqrt(max(fan_in, units) / fan_in), self._design.decay, "muon")
+        rate = WeightRate(0.4 * math.sqrt(max(fan_in, units) / fan_in), presets.DECAY, "muon")
         return self._add("dense", layer, source, kernel=rate, bias=_BIAS)
 
     def _spreads(self, targets: list[str], sources: list[str]) -> dict[str, str]:

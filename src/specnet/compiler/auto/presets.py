@@ -23,14 +23,18 @@ class Design:
     dropout: float = 0.0
     frequencies: tuple[float, float] = (0.5, 10.0)
     """The range in which the cosines of each number start."""
-    decay: float = 0.38
+
+    @property
+    def shape(self) -> tuple[int, int, str]:
+        return self.depth, self.units, self.activation
 
 
 SHARP = Design("sharp")
+FINE = Design("fine", frequencies=(1.0, 30.0))
+DROPOUT = Design("dropout", dropout=0.15)
 SMOOTH = Design("smooth", 2, 160, "silu", dropout=0.1, frequencies=(0.2, 2.0))
-WIDE = Design("wide", 2, 192, frequencies=(1.0, 30.0), decay=0.9)
-DESIGNS = {"regression": (SHARP, WIDE, SMOOTH), "classification": (SHARP, SMOOTH, WIDE)}
-"""In the order in which presets take them up. One category among the targets picks the second."""
+DESIGNS = {"regression": (SHARP, FINE, SMOOTH), "classification": (SHARP, DROPOUT, SMOOTH)}
+"""In the order in which presets take them up. The first two have one shape, so compile once."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +45,17 @@ class Effort:
     """For a table of 20,000 rows."""
     trees: int
     """The most full-sized ones that the blend may grow, which bounds the time to predict."""
+    short_table_members: int
+    """A short table is learned better by more networks that are narrower, at about the same cost."""
 
 
 EFFORTS: dict[Preset, Effort] = {
-    "fast": Effort(members=2, designs=1, epochs=11, trees=80),
-    "balanced": Effort(members=4, designs=2, epochs=24, trees=100),
-    "best": Effort(members=12, designs=3, epochs=24, trees=1000),
+    "fast": Effort(members=2, designs=1, epochs=11, trees=80, short_table_members=2),
+    "balanced": Effort(members=4, designs=2, epochs=24, trees=100, short_table_members=8),
+    "best": Effort(members=12, designs=3, epochs=36, trees=1000, short_table_members=24),
 }
-FOLDS = 10
+SHORT_TABLE_ROWS, NARROWER = 4_000, 0.75
+FOLDS, DECAY = 10, 0.38
 WAVES, WAVE_OUTPUTS = 12, 4
 """Each number feeds this many learned cosines, which are mixed down to this many values."""
 
@@ -70,12 +77,18 @@ def designs(model: Auto, *, has_category: bool) -> tuple[Design, ...]:
     return DESIGNS["classification" if has_category else "regression"][: design_count(model)]
 
 
-def member_folds(spec: Spec) -> MemberFolds | None:
+def member_folds(spec: Spec, rows: int) -> MemberFolds | None:
     if not isinstance(spec.model, Auto):
         return None
-    kinds = design_count(spec.model)
-    members = (spec.model.members or EFFORTS[spec.model.preset].members) // kinds
+    kinds, effort = design_count(spec.model), EFFORTS[spec.model.preset]
+    usual = effort.short_table_members if rows < SHORT_TABLE_ROWS else effort.members
+    members = (spec.model.members or usual) // kinds
     return MemberFolds(members, max(FOLDS, members), kinds)
+
+
+def units(model: Auto, design: Design, members: int) -> int:
+    is_short = not model.members and members > EFFORTS[model.preset].members
+    return model.units or round(design.units * (NARROWER if is_short else 1))
 
 
 def batch_size(rows: int) -> int:

@@ -115,7 +115,7 @@ class Prepared:
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
         self.require_in_memory("cross-validation")
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]
-        member_folds = presets.member_folds(self.spec)
+        member_folds = presets.member_folds(self.spec, len(fitting))
         return replace(self, parts=self.splitting.parts(fitting, test, member_folds))
 
     def trained_on(self, rows: Rows) -> "Prepared":
@@ -170,7 +170,7 @@ def _divided(
         fitting, test = splitting.set_test_aside(rows)
         if splitting.method == "stratified" and odd.size:
             fitting, test = np.setdiff1d(fitting, odd), np.union1d(test, odd)
-        parts = splitting.parts(fitting, test, presets.member_folds(spec))
+        parts = splitting.parts(fitting, test, presets.member_folds(spec, len(fitting)))
         roles = _without_group(entries, splitting) if reason else entries
         typed = retyped(spec, keyed, roles, fitting, test)
         return Prepared(spec, typed, roles, splitting, dependence, parts, {}, fitting)
