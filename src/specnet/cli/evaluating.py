@@ -8,9 +8,9 @@ import click
 
 from specnet.cli import process, shell
 from specnet.cli.opening import open_run
-from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json, show_scores
+from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json
+from specnet.cli.views import show_grids
 from specnet.diagnostics import render
-from specnet.diagnostics.figures import score
 
 if TYPE_CHECKING:
     from specnet.api.evaluating import Evaluation
@@ -70,20 +70,11 @@ def _document(found: "Evaluation") -> dict[str, Any]:
 
 
 def _show(found: "Evaluation", label: str) -> None:
-    show_scores({label: found} | {f"saved: {name}": one for name, one in found.saved.items()})
-    for column in dict.fromkeys(one.column for one in found.segments):
-        show_scores(
-            {
-                f"{column} {'is missing' if one.value is None else f'= {one.value}'}": {
-                    target: {"rows": one.rows} | scores for target, scores in one.metrics.items()
-                }
-                for one in found.segments
-                if one.column == column
-            }
-        )
-    for one in found.requirements:
-        if one.met:
-            say(f"{one.requirement} is met: {score(one.score)}")
+    from specnet.api.evaluation_display import evaluation_grids, met_requirements
+
+    show_grids(evaluation_grids(found, label))
+    for sentence in met_requirements(found):
+        say(sentence)
 
 
 COMMANDS = [evaluate]

@@ -7,15 +7,9 @@ import click
 
 from specnet.cli import process, shell
 from specnet.cli.opening import open_run
-from specnet.cli.terminal import TERMINAL, say, say_prose, show_json, show_scores, show_table
+from specnet.cli.terminal import TERMINAL, say, say_prose, show_json, show_table
+from specnet.cli.views import show_grids
 from specnet.diagnostics.figures import score
-from specnet.diagnostics.wording import figure, quoted
-
-_OUTCOMES = {
-    "better": "better, beyond the noise",
-    "worse": "worse, beyond the noise",
-    "unclear": "within the noise",
-}
 
 
 @shell.command("runs")
@@ -75,25 +69,9 @@ def compare(runs: tuple[Path, ...], as_json: bool) -> None:
     if as_json:
         show_json(asdict(found))
         return
-    if found.settings:
-        show_table(
-            ["setting", *found.runs],
-            (
-                [key, *("–" if x is None else str(x) for x in row)]
-                for key, row in found.settings.items()
-            ),
-        )
-    show_scores(dict(zip(found.runs, found.metrics, strict=True)))
+    show_grids(found.grids())
     for one in found.differences:
-        span = (
-            f" (95% interval {figure(one.low)} to {figure(one.high)})"
-            if one.low is not None
-            else ""
-        )
-        say_prose(
-            f"{one.run} against {found.runs[0]}: {one.metric} of {quoted(one.target)} "
-            f"{one.difference:+.3g}{span}, {_OUTCOMES[one.outcome]}."
-        )
+        say_prose(one.sentence(found.runs[0]))
     if not found.same_test_rows:
         say("The test rows differ, so these scores do not measure the same thing.")
 

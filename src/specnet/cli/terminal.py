@@ -140,12 +140,10 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def show_scores(rows: dict[str, dict[str, dict[str, Any]]]) -> None:
     """A table for each target, from scores by row label, then target, then metric."""
-    for target in dict.fromkeys(target for scores in rows.values() for target in scores):
-        found = {label: scores[target] for label, scores in rows.items() if target in scores}
-        names = list(dict.fromkeys(name for scores in found.values() for name in scores))
-        show_table(
-            [target, *names], ([label, *map(scores.get, names)] for label, scores in found.items())
-        )
+    from specnet.displays.scores import score_grids
+
+    for grid in score_grids(rows):
+        show_table(grid.headings, grid.rows)
 
 
 def _cell(value: Any) -> str:

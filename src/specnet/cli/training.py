@@ -17,6 +17,7 @@ from specnet.cli.terminal import (
     show_scores,
     show_table,
 )
+from specnet.cli.views import show_grids
 from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import (
     blend_sentences,
@@ -128,13 +129,7 @@ def cv(
     if as_json:
         show_json(vars(result))
         return
-    rows = {f"fold {at}": scores for at, scores in enumerate(result.folds, 1)}
-    for statistic in ("mean", "std"):
-        rows[statistic] = {
-            t: {name: spread[statistic] for name, spread in by_name.items()}
-            for t, by_name in result.metrics.items()
-        }
-    show_scores(rows)
+    show_grids(result.grids())
     say(f"Out-of-fold predictions: {result.predictions}")
 
 
