@@ -24,7 +24,7 @@ _MOST_CLASSES, _MOST_COLUMNS, _MOST_TRIALS = 100, 15, 200
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     text: Collection[int] = (0,)
@@ -42,17 +42,17 @@ def more(shown: int, count: int, noun: str) -> str:
     return f"And {counted(count - shown, f'more {noun}')}, which findings.json holds."
 
 
-def scores(report: Report, target: str) -> Table:
+def scores(report: Report, target: str) -> ReportTable:
     rows = [[part, *map(cell, by[target].values())] for part, by in report.metrics.items()]
-    return Table(["rows", *report.metrics["train"][target]], rows)
+    return ReportTable(["rows", *report.metrics["train"][target]], rows)
 
 
-def importance(report: Report, verdict: Verdict) -> Table:
+def importance(report: Report, verdict: Verdict) -> ReportTable:
     ranked = [one for one in report.importance if one.target == verdict.target]
     shown = ranked[:_MOST_COLUMNS]
     largest = max((abs(one.increase) for one in shown), default=0)
     decimals = max(0, 2 - math.floor(math.log10(largest or 1)))
-    return Table(
+    return ReportTable(
         ["column", f"rise in {verdict.metric} when shuffled"],
         [[cell(one.column), f"{one.increase:z,.{decimals}f}"] for one in shown],
         bars=_lengths(one.increase for one in shown),
@@ -60,7 +60,7 @@ def importance(report: Report, verdict: Verdict) -> Table:
     )
 
 
-def effect(one: Effect, most: float = 0) -> Table:
+def effect(one: Effect, most: float = 0) -> ReportTable:
     """A bar is full at `most`."""
     written = percent if one.labels else amount
     subjects = [f"chance of {cell(label)}" for label in one.labels] or ["mean prediction"]
@@ -68,16 +68,16 @@ def effect(one: Effect, most: float = 0) -> Table:
     first = [point.predictions[0] for point in one.points]
     has_bars = len(subjects) == 1 and min(first) >= 0
     bars = _lengths(first, most) if has_bars else []
-    return Table([cell(one.column), "share of rows", *subjects], rows, bars=bars)
+    return ReportTable([cell(one.column), "share of rows", *subjects], rows, bars=bars)
 
 
-def words(one: Words) -> Table:
+def words(one: Words) -> ReportTable:
     pairs = zip_longest(one.raising, one.lowering, fillvalue=("", ""))
     rows = [list(map(cell, (*up, *down))) for up, down in pairs]
-    return Table(["raises it", "weight", "lowers it", "weight"], rows, text=(0, 2))
+    return ReportTable(["raises it", "weight", "lowers it", "weight"], rows, text=(0, 2))
 
 
-def cutoffs(found: CategoryFindings) -> Table:
+def cutoffs(found: CategoryFindings) -> ReportTable:
     rows = [
         [
             f"{one.threshold:.4g}" + (" (in use)" if one.threshold == found.threshold else ""),
@@ -89,32 +89,34 @@ def cutoffs(found: CategoryFindings) -> Table:
     ]
     in_use = [at for at, one in enumerate(found.cutoffs) if one.threshold == found.threshold]
     headings = ["cut-off", "caught", "missed", "false alarms", "recall", "precision"]
-    return Table(headings, rows, marked=in_use)
+    return ReportTable(headings, rows, marked=in_use)
 
 
-def confused(found: CategoryFindings) -> Table:
+def confused(found: CategoryFindings) -> ReportTable:
     rows = [
         list(map(cell, (one.first, one.second, one.first_as_second, one.second_as_first)))
         for one in found.confused
     ]
-    return Table(["true class", "taken for", "rows", "the other way round"], rows, text=(0, 1))
+    return ReportTable(
+        ["true class", "taken for", "rows", "the other way round"], rows, text=(0, 1)
+    )
 
 
-def classes(found: CategoryFindings, part: str) -> Table:
+def classes(found: CategoryFindings, part: str) -> ReportTable:
     rows = [
         list(map(cell, (one.label, one.trained, one.judged, one.precision, one.recall, one.f1)))
         for one in found.classes[:_MOST_CLASSES]
     ]
     headings = ["class", "rows learned from", f"{part} rows", "precision", "recall", "f1"]
-    return Table(headings, rows, note=more(_MOST_CLASSES, len(found.classes), "class"))
+    return ReportTable(headings, rows, note=more(_MOST_CLASSES, len(found.classes), "class"))
 
 
-def intervals(found: NumberFindings) -> Table:
+def intervals(found: NumberFindings) -> ReportTable:
     rows = [[percent(one.level), percent(one.covered), cell(one.width)] for one in found.coverage]
-    return Table(["interval", "test rows covered", "typical width"], rows)
+    return ReportTable(["interval", "test rows covered", "typical width"], rows)
 
 
-def segments(verdict: Verdict) -> list[Table]:
+def segments(verdict: Verdict) -> list[ReportTable]:
     """One for each column, all with bars on one scale."""
     most = max((one.score or 0 for one in verdict.segments), default=0)
     last = "accuracy" if verdict.category else "bias"
@@ -122,7 +124,7 @@ def segments(verdict: Verdict) -> list[Table]:
     for column in dict.fromkeys(one.column for one in verdict.segments):
         own = [one for one in verdict.segments if one.column == column]
         tables.append(
-            Table(
+            ReportTable(
                 [cell(column), "rows", verdict.metric, "95% interval", last],
                 list(map(_segment, own)),
                 marked=[at for at, one in enumerate(own) if one.is_weak],
@@ -132,7 +134,7 @@ def segments(verdict: Verdict) -> list[Table]:
     return tables
 
 
-def worst(verdict: Verdict) -> Table:
+def worst(verdict: Verdict) -> ReportTable:
     """Each row by its place in the file, and under headings that say what a figure is."""
     name, positive = verdict.target, verdict.category and verdict.category.positive
     confidence = ("confidence in that", percent)
@@ -152,31 +154,31 @@ def worst(verdict: Verdict) -> Table:
         for row in verdict.worst
     ]
     text = [at for at, key in enumerate(keys) if isinstance(verdict.worst[0][key], str)]
-    return Table([heading for _, heading, _ in columns], rows, text)
+    return ReportTable([heading for _, heading, _ in columns], rows, text)
 
 
-def first_rows(rows: list[Row]) -> Table:
+def first_rows(rows: list[Row]) -> ReportTable:
     """Turned on its side, so that it fits a page however many columns there are."""
     headings = ["column", *(f"row {number}" for number in range(1, len(rows) + 1))]
     turned = [[cell(name), *(exact(row[name]) for row in rows)] for name in rows[0]]
-    return Table(headings, turned, text=range(len(headings)))
+    return ReportTable(headings, turned, text=range(len(headings)))
 
 
-def layers(report: Report) -> Table:
+def layers(report: Report) -> ReportTable:
     rows = [
         [cell(one.name), one.type, "×".join(map(str, one.shape)), cell(one.parameters), one.detail]
         for one in report.layers
     ]
-    return Table(["layer", "type", "shape", "parameters", "detail"], rows, text=(0, 1, 4))
+    return ReportTable(["layer", "type", "shape", "parameters", "detail"], rows, text=(0, 1, 4))
 
 
-def blend(report: Report) -> Table:
+def blend(report: Report) -> ReportTable:
     rows = [[one.name, cell(one.target), percent(one.share)] for one in report.blend]
     shares = [one.share for one in report.blend]
-    return Table(["part", "target", "share"], rows, text=(0, 1), bars=shares)
+    return ReportTable(["part", "target", "share"], rows, text=(0, 1), bars=shares)
 
 
-def trials(search: Search) -> Table:
+def trials(search: Search) -> ReportTable:
     """The winner first, however late it came."""
     shown = sorted(search.trials, key=lambda trial: trial.number != search.best)[:_MOST_TRIALS]
     keys = list(dict.fromkeys(key for trial in shown for key in trial.settings))
@@ -190,13 +192,15 @@ def trials(search: Search) -> Table:
         for trial in shown
     ]
     note = more(_MOST_TRIALS, len(search.trials), "trial")
-    return Table(["trial", "state", search.metric, *keys], rows, (0, 1), marked=[0], note=note)
+    return ReportTable(
+        ["trial", "state", search.metric, *keys], rows, (0, 1), marked=[0], note=note
+    )
 
 
-def settings(search: Search) -> Table:
+def settings(search: Search) -> ReportTable:
     rows = [[cell(key), percent(part)] for key, part in search.importance.items()]
     headings = ["setting", "share of the differences"]
-    return Table(headings, rows, bars=list(search.importance.values()))
+    return ReportTable(headings, rows, bars=list(search.importance.values()))
 
 
 def _segment(one: Segment) -> list[str]:
