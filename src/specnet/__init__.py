@@ -6,6 +6,7 @@ Importing it is instant. Each name below loads its module when it is first used.
 TYPE_CHECKING = False  # Type checkers take this name as true, and `typing` need not load.
 if TYPE_CHECKING:
     from specnet.api.comparison import compare as compare
+    from specnet.api.exporting import export as export
     from specnet.api.initialising import init as init
     from specnet.api.inspection import inspect as inspect
     from specnet.api.listing import list_runs as list_runs
@@ -43,6 +44,7 @@ __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "api.comparison": "compare",
+    "api.exporting": "export",
     "api.planning": "plan",
     "api.validation": "validate",
     "api.inspection": "inspect",
