@@ -240,5 +240,5 @@ NOT_INSTALLED = Rule(
     "P002",
     "not-installed",
     "No installed package provides this dataset, report format or writer, or the feature needs "
-    "one of specnet's extras.",
+    "one of specnet's extras, or the full install.",
 )

@@ -46,7 +46,7 @@ class Effort:
     trees: int
     """The most full-sized ones that the blend may grow, which bounds the time to predict."""
     short_table_members: int
-    """A short table is learned better by more networks that are narrower, at about the same cost."""
+    """A short table is learned better by more and narrower networks, at about the same cost."""
 
 
 EFFORTS: dict[Preset, Effort] = {
