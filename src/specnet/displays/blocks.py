@@ -9,7 +9,7 @@ from specnet.diagnostics import Diagnostic
 if TYPE_CHECKING:
     from specnet.records.report import Layer
     from specnet.reports.charts import Chart
-    from specnet.reports.tables import Table
+    from specnet.reports.tables import ReportTable
 
 
 @dataclass(frozen=True)
@@ -37,4 +37,4 @@ class NetworkDiagram:
     layers: "list[Layer]"
 
 
-Blocks: TypeAlias = "Iterable[str | Diagnostic | Grid | Table | Plot | NetworkDiagram]"
+Blocks: TypeAlias = "Iterable[str | Diagnostic | Grid | ReportTable | Plot | NetworkDiagram]"

@@ -18,7 +18,7 @@ from specnet.displays.blocks import Blocks, Grid
 from specnet.reports import charts
 from specnet.reports.cells import cell
 from specnet.reports.html import templates
-from specnet.reports.tables import Table
+from specnet.reports.tables import ReportTable
 
 _COLOURS = ("#3f7fd6", "#e07b20", "#1fa07a", "#c455a8", "#8474e0", "#a4842a")
 """The report's, at a lightness that shows on white and on black."""
@@ -57,18 +57,18 @@ def _templates() -> jinja2.Environment:
     return made
 
 
-def _written(grid: Grid) -> Table:
+def _written(grid: Grid) -> ReportTable:
     columns = enumerate(zip(*grid.rows, strict=True))
     text = [at for at, column in columns if all(isinstance(value, str) for value in column)]
     rows = [list(map(_cell, row)) for row in grid.rows]
-    return Table(list(map(_cell, grid.headings)), rows, text, grid.marked)
+    return ReportTable(list(map(_cell, grid.headings)), rows, text, grid.marked)
 
 
 def _cell(value: Any) -> str:
     return shortened(value, _LONGEST_TEXT) if isinstance(value, str) else cell(value)
 
 
-def _abridged(table: Table) -> Table:
+def _abridged(table: ReportTable) -> ReportTable:
     """The first rows, and any in bold, since those sum up the others."""
     kept = [at for at in range(len(table.rows)) if at < _MOST_ROWS or at in table.marked]
     if not (hidden := len(table.rows) - len(kept)):
