@@ -14,6 +14,7 @@ import fitting
 import predicting
 import scale
 import searching
+import text_columns
 
 SUITES = {
     "fitting": fitting.run,
@@ -21,6 +22,7 @@ SUITES = {
     "predicting": predicting.run,
     "searching": searching.run,
     "scale": scale.run,
+    "text": text_columns.run,
     "huge": scale.run_huge,
 }
 
