@@ -16,7 +16,7 @@ from specnet.io import download
 
 BODY = houses().to_csv(index=False).encode()
 SHA256 = hashlib.sha256(BODY).hexdigest()
-PACKED = gzip.compress(BODY)
+PACKED = gzip.compress(BODY, mtime=0)
 PACKED_SHA256 = hashlib.sha256(PACKED).hexdigest()
 
 
