@@ -71,6 +71,11 @@ SUSPECT = {
         H.assign(id=None).iloc[[*range(200)] * 2],
     ),
     "wild target": ("W023", price_spec(), H.assign(price=H.price.mask(H.index == 3, 90_000))),
+    "quoted answer": (
+        "W024",
+        price_spec({"note": {"type": "text"}}),
+        H.assign(note=H.price.map("sold at last for {}".format)),
+    ),
     "trend": (
         "W022",
         price_spec(split={"method": "random"}),
