@@ -5,9 +5,12 @@ from pathlib import Path
 
 from specnet import training
 from specnet.api.run import PathLike, Run
+from specnet.diagnostics import errors
 from specnet.displays.progress import default_observer
+from specnet.extras import require_extra
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
+from specnet.pipeline.compilation import Compilation
 from specnet.runs import folders, layout
 from specnet.runs.manifest import read_manifest
 from specnet.runs.start import Start
@@ -24,6 +27,7 @@ def train(
     set: Overrides = (),
     resume: PathLike | None = None,
     refit: bool = False,
+    cluster: str | None = None,
     observer: Observer | None = None,
     background: Executor | None = None,
 ) -> Run:
@@ -44,6 +48,8 @@ def train(
     refit : bool, optional
         Once the model is scored, train it again on every row, and store that one. The scores and
         the intervals stay those of the first.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers train the members.
     observer : Observer, optional
         Hears notices, warnings and progress. By default the first two are Python warnings.
     background : Executor, optional
@@ -51,11 +57,15 @@ def train(
     """
     observer = observer or default_observer()
     loaded = load_spec(spec, set)
-    if loaded.spec.train.device != "cpu":  # A missing device is refused before a long read.
+    if cluster:
+        require_extra("distributed", "cluster", "--cluster")
+    elif loaded.spec.train.device != "cpu":  # A missing device is refused before a long read.
         with loaded.locating():
             training.load(loaded.spec.train.device)
     earlier = None if resume is None else folders.find_resumable(Path(resume))
     compilation, start = begin(loaded, data, earlier, observer)
+    if cluster:
+        _require_portable(compilation)
     if earlier and _is_complete(earlier, start, observer, refits=refit):
         return Run(earlier)
     if earlier and not folders.is_finished(earlier):
@@ -72,8 +82,23 @@ def train(
         start.save(folder)
         if earlier and not in_place:
             folders.copy_checkpoints(earlier, folder)
-        reports = train_into(folder, compilation, start, observer, background, refits=refit)
+        reports = train_into(
+            folder, compilation, start, observer, background, refits=refit, cluster=cluster
+        )
         return Run(folder, reports)
+
+
+def _require_portable(compilation: Compilation) -> None:
+    """Workers get the encoded rows whole, and send back only their weights."""
+    with compilation.loaded.locating():
+        compilation.compiled.prepared.require_in_memory("--cluster")
+        for at, callback in enumerate(compilation.loaded.spec.train.callbacks):
+            if callback.type == "tensorboard":
+                raise errors.UNSUITED_SETTING.error(
+                    "TensorBoard's logs would stay on the cluster's workers",
+                    "remove this callback, or train on this machine",
+                    ("train", "callbacks", at),
+                )
 
 
 def _is_complete(earlier: Path, start: Start, observer: Observer, *, refits: bool) -> bool:

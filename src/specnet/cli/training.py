@@ -59,6 +59,7 @@ cluster_option = click.option(
 @click.option("--resume", type=shell.PATH, metavar="RUN", help="Go on with this run.")
 @click.option("--refit", is_flag=True, help="Once it is scored, train again on every row.")
 @click.option("--watch", is_flag=True, help="Train again each time the spec or its data is saved.")
+@cluster_option
 @shell.set_option
 @shell.json_option
 def train(
@@ -67,12 +68,15 @@ def train(
     resume: Path | None,
     refit: bool,
     watch: bool,
+    cluster: str | None,
     overrides: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Train a model, evaluate it and write its report."""
-    if watch and (resume or refit or as_json):
-        raise click.UsageError("--watch cannot be combined with --resume, --refit or --json")
+    if watch and (resume or refit or cluster or as_json):
+        raise click.UsageError(
+            "--watch cannot be combined with --resume, --refit, --cluster or --json"
+        )
     start = time.perf_counter()
     from specnet.api.training import train
 
@@ -86,6 +90,7 @@ def train(
             set=overrides,
             resume=resume,
             refit=refit,
+            cluster=cluster,
             observer=TERMINAL,
             background=background,
         )

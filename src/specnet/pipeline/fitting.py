@@ -35,21 +35,27 @@ _WIDTH_ROWS = 5_000
 
 
 def fit_model(
-    compiled: Compiled, folder: Path | None = None, on_epoch: OnEpoch = lambda *_: None
+    compiled: Compiled,
+    folder: Path | None = None,
+    on_epoch: OnEpoch = lambda *_: None,
+    cluster: str | None = None,
 ) -> Model:
     """By time, `auto` chooses its length and its weights on the latest rows, then learns them."""
-    model, parts = fit_with_validation(compiled, folder, on_epoch), compiled.prepared.parts
+    model, parts = fit_with_validation(compiled, folder, on_epoch, cluster), compiled.prepared.parts
     is_auto = isinstance(compiled.prepared.spec.model, Auto)
     if is_auto and compiled.prepared.splitting.method == "time" and parts.validation.size:
-        return refit(model, parts.fitting, folder, on_epoch, "latest")
+        return refit(model, parts.fitting, folder, on_epoch, "latest", cluster)
     return model
 
 
 def fit_with_validation(
-    compiled: Compiled, folder: Path | None = None, on_epoch: OnEpoch = lambda *_: None
+    compiled: Compiled,
+    folder: Path | None = None,
+    on_epoch: OnEpoch = lambda *_: None,
+    cluster: str | None = None,
 ) -> Model:
     device = compiled.prepared.spec.train.device
-    training.load(device)
+    training.load("cpu" if cluster else device)
     from specnet.training.fit import fit
 
     start, compiled = time.perf_counter(), with_texts(compiled)
@@ -62,7 +68,7 @@ def fit_with_validation(
         if examples.shards is not None:  # Memory is short, so they go first.
             pool.shutdown()
             release_freed_memory()
-        fitted = fit(plan, examples, folder, on_epoch, device=device)
+        fitted = fit(plan, examples, folder, on_epoch, device=device, cluster=cluster)
         fitter, of_parts = pending.result() if pending else (None, {})
     finally:
         pool.shutdown(wait=False)
@@ -80,7 +86,14 @@ def fit_with_validation(
     return Model(replace(compiled, plan=predictor.plan), fitted, predictor, outputs, fitter)
 
 
-def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stage: str) -> Model:
+def refit(
+    model: Model,
+    rows: Rows,
+    folder: Path | None,
+    on_epoch: OnEpoch,
+    stage: str,
+    cluster: str | None = None,
+) -> Model:
     """The model trained again on all these rows, with what its validation rows chose.
 
     Those are each member's epochs, the weights, the temperatures, thresholds and intervals.
@@ -112,7 +125,14 @@ def refit(model: Model, rows: Rows, folder: Path | None, on_epoch: OnEpoch, stag
     temperatures, device = model.fitted.temperatures, prepared.spec.train.device
     stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
     fresh = fit(
-        plan, examples, folder, on_epoch, stage=stage, device=device, temperatures=temperatures
+        plan,
+        examples,
+        folder,
+        on_epoch,
+        stage=stage,
+        device=device,
+        cluster=cluster,
+        temperatures=temperatures,
     )
     fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
     predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)

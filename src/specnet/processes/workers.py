@@ -26,8 +26,12 @@ class Workers(Generic[Result]):
         return len(self._running)
 
     @property
+    def capacity(self) -> int:
+        return max(1, self._capacity())
+
+    @property
     def has_room(self) -> bool:
-        return self.running < max(1, self._capacity())
+        return self.running < self.capacity
 
     def start(self, number: int, argument: Any) -> None:
         self._running[self._submit(argument)] = number
@@ -50,7 +54,7 @@ class Workers(Generic[Result]):
         started = 0
         for number in range(len(arguments)):
             while number not in early:
-                limit = min(number + 2 * max(1, self._capacity()), len(arguments))
+                limit = min(number + 2 * self.capacity, len(arguments))
                 while started < limit:
                     self.start(started, arguments[started])
                     started += 1

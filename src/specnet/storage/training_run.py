@@ -46,6 +46,7 @@ def train_into(
     search: Search | None = None,
     *,
     refits: bool = False,
+    cluster: str | None = None,
 ) -> dict[str, str]:
     """Gives where each report was written. The caller holds the folder's lock."""
     with ExitStack() as stack, compilation.loaded.locating():
@@ -62,7 +63,7 @@ def train_into(
         if table.memory:  # Stages take turns, so that their peaks of memory do not add up.
             background.shutdown()
             release_freed_memory()
-        model = _fit(compiled, folder, observer)
+        model = _fit(compiled, folder, observer, cluster)
         observer.progress("Evaluating")
         trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
         outputs = {
@@ -74,7 +75,7 @@ def train_into(
         observer.scored(metrics)
         predictions = as_batch(model.prediction_columns(*outputs["test"]))
         provenance = provenance_of(compilation, start)
-        stored = _refit(model, folder, observer) if refits else model
+        stored = _refit(model, folder, observer, cluster) if refits else model
         model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
         save_model(stored, folder)
         distributions = summarised(stored, model)
@@ -99,18 +100,18 @@ def train_into(
     return written | _write_reports(compilation, report, folder, observer, own=False)
 
 
-def _fit(compiled: Compiled, folder: Path, observer: Observer) -> Model:
+def _fit(compiled: Compiled, folder: Path, observer: Observer, cluster: str | None) -> Model:
     try:
-        return fit_model(compiled, folder, _progress("Training", compiled, observer))
+        return fit_model(compiled, folder, _progress("Training", compiled, observer), cluster)
     except TrainingError:
         folders.discard(folder)  # Resuming would only diverge again.
         raise
 
 
-def _refit(model: Model, folder: Path, observer: Observer) -> Model:
+def _refit(model: Model, folder: Path, observer: Observer, cluster: str | None) -> Model:
     parts = model.compiled.prepared.parts
     on_epoch = _progress("Training again on every row", model.compiled, observer)
-    again = refit(model, np.union1d(parts.fitting, parts.test), folder, on_epoch, "refit")
+    again = refit(model, np.union1d(parts.fitting, parts.test), folder, on_epoch, "refit", cluster)
     rows = {"refitted_on": again.compiled.plan.members[0].train_rows}
     return replace(
         again, fitted=replace(again.fitted, training=again.fitted.training.model_copy(update=rows))

@@ -12,14 +12,13 @@ import numpy as np
 
 from specnet.encoding.targets import Head
 from specnet.evaluation.temperature import best_temperature, tempered
-from specnet.records.arrays import Floats, Fold, OnEpoch, Weights
+from specnet.records.arrays import Floats, OnEpoch, Weights
 from specnet.records.outcome import Epoch, Training
 from specnet.records.plan import Plan
 from specnet.resources import cores
-from specnet.training.backend import tf
-from specnet.training.devices import device_named
 from specnet.training.examples import Examples
-from specnet.training.member import Job, MemberTrainer, TrainedMember
+from specnet.training.member import Job, TrainedMember, train_member
+from specnet.training.remote import train_on_cluster
 
 
 @dataclass(frozen=True)
@@ -53,31 +52,16 @@ def fit(
     *,
     stage: str = "",
     device: str = "cpu",
+    cluster: str | None = None,
     temperatures: Mapping[str, float] | None = None,
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find.
 
     `temperatures` are an earlier fit's, for one that has no validation rows to find its own.
     """
-    start, place = time.perf_counter(), device_named(device)
-    threads = min(len(examples.folds), cores())
-    rounds = -(-len(examples.folds) // threads)
-    job = Job(plan, examples, folder, stage, on_epoch, 1 / rounds, threading.Event())
-
-    def train(index: int, fold: Fold) -> TrainedMember | None:
-        with tf.device(place):
-            return None if job.halt.is_set() else MemberTrainer(job, index, fold).train()
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            futures = [pool.submit(train, *numbered) for numbered in enumerate(examples.folds)]
-            # Waiting in short spells lets Ctrl-C through on every system.
-            while (waited := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
-                if any(future.exception() for future in waited.done):
-                    break
-        finally:
-            job.halt.set()  # After an error or an interrupt, the others save their place and stop.
-    members = [member for future in futures if (member := future.result())]
+    start, rounds = time.perf_counter(), -(-len(examples.folds) // cores())
+    job = Job(plan, examples, folder, stage, device, on_epoch, 1 / rounds, threading.Event())
+    members = train_on_cluster(job, cluster) if cluster else _train_on_threads(job)
     if plan.tempers:
         temperatures = _best_temperatures(examples, members)
     history = _mean_history([member.progress.history for member in members])
@@ -90,6 +74,20 @@ def fit(
         [member.kept_epoch or len(member.progress.history) for member in members],
         {},
     ).tempered(examples.heads, temperatures or {})
+
+
+def _train_on_threads(job: Job) -> list[TrainedMember]:
+    count = len(job.examples.folds)
+    with ThreadPoolExecutor(min(count, cores())) as pool:
+        try:
+            futures = [pool.submit(train_member, job, index) for index in range(count)]
+            # Waiting in short spells lets Ctrl-C through on every system.
+            while (waited := wait(futures, 0.2, FIRST_EXCEPTION)).not_done:
+                if any(future.exception() for future in waited.done):
+                    break
+        finally:
+            job.halt.set()  # After an error or an interrupt, the others save their place and stop.
+    return [member for future in futures if (member := future.result())]
 
 
 def _best_temperatures(examples: Examples, members: list[TrainedMember]) -> dict[str, float]:

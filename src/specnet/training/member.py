@@ -15,8 +15,9 @@ from specnet.records.outcome import VALIDATION, Epoch
 from specnet.records.plan import TEMPERED_LOSS, Plan
 from specnet.runs.layout import CHECKPOINTS
 from specnet.training import internals
-from specnet.training.backend import keras
+from specnet.training.backend import keras, tf
 from specnet.training.checkpoint import Checkpoint, Progress
+from specnet.training.devices import device_named
 from specnet.training.divergence import diverged
 from specnet.training.examples import Examples
 from specnet.training.feeds import Feed, feed_for
@@ -44,10 +45,21 @@ class Job:
     folder: Path | None
     stage: str
     """Tells apart the checkpoints of a run's several fits."""
+    device: str
     on_epoch: OnEpoch
     time_share: float
     """The share of a time limit that each member gets, since not all run at once."""
     halt: threading.Event
+
+    def checkpoint_of(self, index: int) -> Path | None:
+        return self.folder and self.folder / CHECKPOINTS / f"{self.stage}member_{index}.npz"
+
+
+def train_member(job: Job, index: int) -> TrainedMember | None:
+    """None if the job was halted first."""
+    with tf.device(device_named(job.device)):
+        fold = job.examples.folds[index]
+        return None if job.halt.is_set() else MemberTrainer(job, index, fold).train()
 
 
 class MemberTrainer:
@@ -62,7 +74,7 @@ class MemberTrainer:
             self._learner = Learner(job.plan, member)
             self._loop = Loop(self._feed, self._learner)
         self._callbacks = _callbacks(job, index, self._learner.model)
-        path = job.folder and job.folder / CHECKPOINTS / f"{job.stage}member_{index}.npz"
+        path = job.checkpoint_of(index)
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
         self._progress = self._checkpoint.restore()
 
