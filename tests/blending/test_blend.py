@@ -60,7 +60,7 @@ def test_the_shares_are_shown_and_follow_the_errors(tmp_path):
 def test_without_blend_or_under_a_written_network_there_are_only_networks(monkeypatch):
     monkeypatch.delattr(lightgbm, "train")
     run = specnet.train(AUTO, houses(), set={"model.blend": False})
-    assert {one.name for one in run.findings.blend} == {"sharp networks", "wide networks"}
+    assert {one.name for one in run.findings.blend} == {"sharp networks", "fine networks"}
     assert compiled(price_spec()).plan.parts == ()
 
 

@@ -83,8 +83,18 @@ def test_probabilities_are_not_overconfident_on_pure_noise():
 @pytest.mark.parametrize("share", [0.25, 0.4, 0.8])
 def test_each_member_holds_out_the_share_that_the_spec_gives(share):
     folds = compiled(price_spec(model={}, split={"validation": share})).prepared.parts.folds
-    assert [len(fold.validation) for fold in folds] == [160 * share] * 4
-    assert len({tuple(fold.validation) for fold in folds}) == 2
+    assert [len(fold.validation) for fold in folds] == [160 * share] * 8
+    assert len({tuple(fold.validation) for fold in folds}) == 4
+
+
+@pytest.mark.parametrize(
+    ("rows", "model", "members", "units"),
+    [(200, {}, 8, 96), (6_000, {}, 4, 128), (200, {"members": 8}, 8, 128)],
+)
+def test_a_short_table_gets_more_and_narrower_networks(rows, model, members, units):
+    plan = compiled(price_spec(model=model), houses(rows)).plan
+    hidden = {node.width for node in plan.networks[0].nodes if node.name.startswith("dense")}
+    assert (len(plan.members), hidden) == (members, {units})
 
 
 @pytest.mark.parametrize(("preset", "rows"), [("balanced", 70), ("best", 30)])

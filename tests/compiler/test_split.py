@@ -80,7 +80,7 @@ def test_autos_folds_respect_the_method(method):
         price_spec(model={}, split={"method": method, "by": "batch"}), frame
     ).prepared.parts
     batch = frame.batch.to_numpy()[parts.fitting]
-    assert len({tuple(fold.validation) for fold in parts.folds}) == (2 if method == "group" else 1)
+    assert len({tuple(fold.validation) for fold in parts.folds}) == (4 if method == "group" else 1)
     for fold in parts.folds:
         assert not set(batch[fold.train]) & set(batch[fold.validation])
         assert method == "group" or batch[fold.train].max() < batch[fold.validation].min()

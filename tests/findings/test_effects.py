@@ -9,7 +9,6 @@ import pytest
 from helpers import dense, houses, price_spec, stack
 
 import specnet
-from specnet.records.plan import Plan
 
 ROWS = 400
 RANDOM = np.random.default_rng(0)
@@ -66,10 +65,10 @@ def test_curves_and_segments_name_no_rare_category_and_no_person(linear, format)
     assert "Bath" in text.partition('"effects"' if format == "json" else "Which way each")[2]
 
 
-def test_rows_true_shows_private_columns_but_never_one_that_owns_several_values(monkeypatch):
-    own = Plan.value_columns.fget
-    wider = property(lambda plan: own(plan) | {"area": own(plan)["area"] * 2})
-    monkeypatch.setattr(Plan, "value_columns", wider)
-    findings = specnet.train(SPEC | {"report": {"rows": True}}, FRAME).findings
+def test_rows_true_shows_private_columns_but_never_a_text():
+    frame = FRAME.assign(area=FRAME.area.round(-1).map("about {:.0f} square metres".format))
+    columns = SPEC["columns"] | {"area": {"type": "text"}}
+    findings = specnet.train(SPEC | {"columns": columns, "report": {"rows": True}}, frame).findings
+    assert findings.importance[0].column == "area"
     shown = {one.column for one in (*findings.effects, *findings.verdicts[0].segments)}
     assert shown == {"town", "listed", "opens", "agent_name"}

@@ -50,11 +50,13 @@ def server(tmp_path, monkeypatch):
 
 
 def test_a_download_is_fetched_once_and_its_credentials_are_not_stored(server):
-    spec = price_spec(data={"path": f"{server.url}/houses.csv?token=t0ken-word", "sha256": SHA256})
+    spec = price_spec(
+        data={"path": f"{server.url}/houses.csv?token=t0ken-s3cret", "sha256": SHA256}
+    )
     assert specnet.validate(spec) == []
     run = specnet.train(spec, output="run")
     assert server.requests == 1
-    assert not [path for path in run.path.rglob("*.*") if b"-word" in path.read_bytes()]
+    assert not [path for path in run.path.rglob("*.*") if b"s3cret" in path.read_bytes()]
 
 
 @pytest.mark.parametrize(

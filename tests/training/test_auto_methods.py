@@ -80,7 +80,7 @@ def test_weights_decay_by_the_rate_times_the_decay_where_no_gradient_reaches(fir
     rate = presets.RATE_FOR_NUMBERS * (1 - 0.4 / 0.9)
     for before, gradient, after in first_step:
         unreached = null_space(gradient, rcond=1e-6)
-        kept = 1 - rate * presets.SHARP.decay
+        kept = 1 - rate * presets.DECAY
         assert unreached.size and kept < 0.999
         np.testing.assert_allclose(after @ unreached, kept * before @ unreached, atol=1e-5)
 
