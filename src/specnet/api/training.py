@@ -26,6 +26,7 @@ def train(
     output: PathLike | None = None,
     set: Overrides = (),
     resume: PathLike | None = None,
+    start_from: PathLike | None = None,
     refit: bool = False,
     cluster: str | None = None,
     observer: Observer | None = None,
@@ -45,6 +46,9 @@ def train(
         Changes to the spec: `KEY=VALUE` as `--set` takes them, or values by dotted key.
     resume : path, optional
         An unfinished run to go on with, or a finished one to take further in a new folder.
+    start_from : path, optional
+        A finished run whose encodings and weights training starts from. No row that it has learned
+        from becomes a test row.
     refit : bool, optional
         Once the model is scored, train it again on every row, and store that one. The scores and
         the intervals stay those of the first.
@@ -63,7 +67,8 @@ def train(
         with loaded.locating():
             training.load(loaded.spec.train.device)
     earlier = None if resume is None else folders.find_resumable(Path(resume))
-    compilation, start = begin(loaded, data, earlier, observer)
+    origin = None if start_from is None else Path(start_from)
+    compilation, start = begin(loaded, data, earlier, observer, origin=origin)
     if cluster:
         _require_portable(compilation)
     if earlier and _is_complete(earlier, start, observer, refits=refit):

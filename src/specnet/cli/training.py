@@ -57,6 +57,13 @@ cluster_option = click.option(
 @shell.spec_argument
 @output_option
 @click.option("--resume", type=shell.PATH, metavar="RUN", help="Go on with this run.")
+@click.option(
+    "--from",
+    "start_from",
+    type=shell.PATH,
+    metavar="RUN",
+    help="Start from this run's encodings and weights.",
+)
 @click.option("--refit", is_flag=True, help="Once it is scored, train again on every row.")
 @click.option("--watch", is_flag=True, help="Train again each time the spec or its data is saved.")
 @cluster_option
@@ -66,6 +73,7 @@ def train(
     spec: Path,
     output: Path | None,
     resume: Path | None,
+    start_from: Path | None,
     refit: bool,
     watch: bool,
     cluster: str | None,
@@ -73,10 +81,8 @@ def train(
     as_json: bool,
 ) -> None:
     """Train a model, evaluate it and write its report."""
-    if watch and (resume or refit or cluster or as_json):
-        raise click.UsageError(
-            "--watch cannot be combined with --resume, --refit, --cluster or --json"
-        )
+    if watch and (resume or start_from or refit or cluster or as_json):
+        raise click.UsageError("--watch takes only --output and --set")
     start = time.perf_counter()
     from specnet.api.training import train
 
@@ -89,6 +95,7 @@ def train(
             output=output,
             set=overrides,
             resume=resume,
+            start_from=start_from,
             refit=refit,
             cluster=cluster,
             observer=TERMINAL,

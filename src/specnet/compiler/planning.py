@@ -15,8 +15,8 @@ from specnet.compiler.learned import (
     learned_encodings,
     with_vocabularies,
 )
+from specnet.compiler.members import members_of, table_fields, written_schedule
 from specnet.compiler.monitors import Score
-from specnet.compiler.network.configs import config_of
 from specnet.compiler.network.outputs import OutputRequest, unsuited_metrics
 from specnet.compiler.network.units import rescaled
 from specnet.compiler.network.written import WrittenBuilder
@@ -26,6 +26,7 @@ from specnet.compiler.sources import plan_formulas
 from specnet.compiler.streaming.notices import streaming_notices
 from specnet.compiler.targets import fit_target, weighted
 from specnet.compiler.text_vectors import TextVectors
+from specnet.compiler.warm_start import warm_plan
 from specnet.compiler.wild_targets import without_wild_targets
 from specnet.diagnostics import Problems, errors
 from specnet.diagnostics.wording import counted, quoted
@@ -37,11 +38,7 @@ from specnet.records.plan import (
     UNSEEN,
     ColumnPlan,
     Feature,
-    FileReading,
-    Member,
     Plan,
-    RowCounts,
-    Schedule,
     Target,
 )
 from specnet.spec import limits
@@ -101,7 +98,14 @@ def compile_plan(prepared: Prepared) -> Compiled:
     if isinstance(prepared.spec.model, Auto):
         prepared = without_wild_targets(prepared)
     with problems.gathering():
-        plan, learned = _plan(prepared, problems)
+        _check_weights(prepared)
+        if prepared.earlier:
+            plan, learned = (
+                warm_plan(prepared, prepared.earlier.plan, problems),
+                list[LearnedInput](),
+            )
+        else:
+            plan, learned = _plan(prepared, problems)
         _check_answer_names(plan, prepared)
         _check_size(plan, len(prepared.parts.fitting))
         if prepared.overflow:
@@ -116,7 +120,6 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
     types = prepared.target_learning
     problems += unsuited_metrics(spec.train.metrics, types, ("train", "metrics"))
     callbacks, watched = settle_callbacks(prepared, problems)
-    _check_weights(prepared)
     builders: Sequence[AutoBuilder | WrittenBuilder] = (
         [
             AutoBuilder(prepared, model, design)
@@ -141,51 +144,23 @@ def _plan(prepared: Prepared, problems: Problems) -> tuple[Plan, list[LearnedInp
         rescaled(one.network(features, encoded, requests, targets), requests, prepared)
         for one in builders
     ]
-    written = Schedule(
-        optimizer=config_of(spec.train.optimizer),
-        epochs=spec.train.epochs,
-        batch_size=spec.train.batch_size,
-        callbacks=tuple(map(config_of, callbacks)),
-    )
-    schedules = [one.schedule(written) for one in builders]
+    schedules = [one.schedule(written_schedule(prepared, callbacks)) for one in builders]
     graph, folds = builder.graph, prepared.parts.folds
     inputs, own_inputs, learned = copies_by_fold(graph.inputs, graph.learned, folds, graph.namer)
-    members = [
-        Member(
-            network=at % len(networks),
-            schedule=schedules[at % len(networks)],
-            own_inputs=own,
-            seed=int(np.random.SeedSequence([spec.seed, at]).generate_state(1)[0] >> 1),
-            train_rows=prepared.fold_size(fold.train),
-            validation_rows=prepared.fold_size(fold.validation),
-        )
-        for at, (fold, own) in enumerate(zip(folds, own_inputs, strict=True))
-    ]
-    reading = spec.data.reading(
-        **{key: prepared.table.detected.get(key) for key in ("decimal", "text_encoding")}
-    )
     formulas, sources = plan_formulas(prepared, features)
+    in_order = [targets[name] for name in types]  # Now with their class weights.
     plan = Plan(
-        name=spec.name,
         features=features,
-        targets=tuple(targets[name] for name in types),
+        targets=tuple(in_order),
         formulas=formulas,
         sources=sources,
-        ids=tuple(prepared.named("id")),
-        weight=next(iter(prepared.named("weight")), None),
-        reading=FileReading(**dict(reading)),
-        replaced_header=prepared.table.replaced_header,
         inputs=tuple(inputs),
         networks=tuple(networks),
-        parts=tuple(planned_parts(prepared, networks[0].outputs, [targets[n] for n in types])),
-        members=tuple(members),
+        parts=tuple(planned_parts(prepared, networks[0].outputs, in_order)),
+        members=members_of(prepared, schedules, own_inputs),
         class_weights=weights,
         tempers=builder.tempers,
-        split_method=prepared.splitting.method,
-        split_reason=prepared.splitting.reason,
-        is_grouped=prepared.splitting.is_grouped,
-        rows=_row_counts(prepared),
-        left_out=prepared.left_out,
+        **table_fields(prepared),
     )
     return plan, learned
 
@@ -214,16 +189,6 @@ def _fit_features(
             encoded += its_encoded
     problems.raise_any()
     return tuple(features[name] for name in prepared.named("feature")), encoded
-
-
-def _row_counts(prepared: Prepared) -> RowCounts:
-    """Where members take turns, the first member's, so that the three add up to the rows in use."""
-    first = prepared.parts.folds[0]
-    return RowCounts(
-        train=prepared.fold_size(first.train),
-        validation=prepared.fold_size(first.validation),
-        test=prepared.count(prepared.parts.test),
-    )
 
 
 def _check_weights(prepared: Prepared) -> None:

@@ -18,7 +18,7 @@ class TextVectors:
 
     def at(self, column: Column, rows: Rows, *, out_of_fold: bool) -> Matrix:
         vectors = self.by_text[column.codes(rows)]
-        if out_of_fold:
+        if out_of_fold and self.rows.size:
             at = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
             is_learned = self.rows[at] == rows
             vectors[is_learned, : self.scores.shape[1]] = self.scores[at[is_learned]]

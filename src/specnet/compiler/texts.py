@@ -47,6 +47,10 @@ def with_texts(compiled: Compiled) -> Compiled:
     texts = [(f.name, f.vocabulary) for f in plan.features if f.vocabulary]
     if not texts or compiled.texts:
         return compiled
+    if prepared.earlier:
+        return replace(
+            compiled, texts={name: _as_fitted(prepared.table[name], x) for name, x in texts}
+        )
     rows = prepared.parts.train
     counted = [_count(prepared, prepared.table[name], one, rows) for name, one in texts]
     scores = _scores(compiled, counted, rows, texts[0][1].scores)
@@ -57,6 +61,12 @@ def with_texts(compiled: Compiled) -> Compiled:
         vectors[name] = TextVectors(by_text, rows, out_of_fold)
     features = tuple(_with(feature, fitted) for feature in plan.features)
     return replace(compiled, plan=plan.model_copy(update={"features": features}), texts=vectors)
+
+
+def _as_fitted(column: Column, vocabulary: Vocabulary) -> TextVectors:
+    """By an earlier run's vocabulary, which has seen none of these rows' answers."""
+    by_text = Vectoriser.of(vocabulary)([*column.levels, ""]).astype(np.float32)
+    return TextVectors(by_text, np.arange(0), by_text[:0])
 
 
 def _with(feature: Feature, fitted: Mapping[str, Vocabulary]) -> Feature:

@@ -209,7 +209,8 @@ CANNOT_WRITE = Rule(
 CANNOT_RESUME = Rule(
     "R004",
     "cannot-resume",
-    "A run resumes only with the spec and data that it began with. Only `train.epochs` may grow.",
+    "A run resumes only with the spec and data that it began with. Only `train.epochs` may grow. "
+    "`--from` needs the run's checkpoints, and a spec with the same columns and network.",
 )
 UNSUITED_REQUEST = Rule(
     "R005",

@@ -25,6 +25,7 @@ from specnet.spec.train import TensorBoard
 
 if TYPE_CHECKING:
     from specnet.compiler.planning import Compiled
+    from specnet.compiler.prepare.earlier import EarlierRun
     from specnet.io.cells import Cells
     from specnet.io.reader import TableLike
 
@@ -40,9 +41,16 @@ class Compilation:
 
 
 def compile_spec(
-    loaded: LoadedSpec, data: "TableLike | None", observer: Observer, *, with_space: bool = False
+    loaded: LoadedSpec,
+    data: "TableLike | None",
+    observer: Observer,
+    *,
+    with_space: bool = False,
+    origin: "EarlierRun | None" = None,
 ) -> Compilation:
-    diagnostics, compiled = review(loaded, data, use_data=True, with_space=with_space)
+    diagnostics, compiled = review(
+        loaded, data, use_data=True, with_space=with_space, origin=origin
+    )
     if compiled is None or any(found.severity == "error" for found in diagnostics):
         raise error_of(diagnostics)
     if with_space:
@@ -72,7 +80,12 @@ def open_source(
 
 
 def review(
-    loaded: LoadedSpec, data: "TableLike | None", *, use_data: bool, with_space: bool
+    loaded: LoadedSpec,
+    data: "TableLike | None",
+    *,
+    use_data: bool,
+    with_space: bool,
+    origin: "EarlierRun | None" = None,
 ) -> "tuple[list[Diagnostic], Compiled | None]":
     spec, found = loaded.spec, check_without_data(loaded.spec)
     found += _surroundings(spec)
@@ -87,11 +100,13 @@ def review(
         from specnet.compiler.planning import compile_plan
         from specnet.compiler.prepare.columns import load_table
         from specnet.compiler.prepare.prepared import prepare
+        from specnet.compiler.prepare.warm_start import starting_from
         from specnet.compiler.streaming.preparing import prepare_streamed
 
         with found.gathering(), open_source(loaded, data, found) as cells:
             table = load_table(spec, cells, may_stream=True)
             prepared = (prepare_streamed if table.memory else prepare)(spec, table, found)
+            prepared = starting_from(prepared, origin) if prepared and origin else prepared
             compiled = compile_plan(prepared) if prepared else None
     if with_space and not loaded.problems and not any(one.severity == "error" for one in found):
         found += search_space.problems(loaded, compiled)

@@ -2,8 +2,10 @@
 
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from specnet import training
 from specnet.compiler.planning import Compiled, compile_plan
+from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.texts import with_texts
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
@@ -54,10 +57,7 @@ def fit_with_validation(
     on_epoch: OnEpoch = lambda *_: None,
     cluster: str | None = None,
 ) -> Model:
-    device = compiled.prepared.spec.train.device
-    training.load("cpu" if cluster else device)
-    from specnet.training.fit import fit
-
+    fit = _fit_for(compiled.prepared, cluster)
     start, compiled = time.perf_counter(), with_texts(compiled)
     plan, examples = encode_examples(compiled)
     compiled, validation = replace(compiled, plan=plan), compiled.prepared.parts.validation
@@ -68,7 +68,7 @@ def fit_with_validation(
         if examples.shards is not None:  # Memory is short, so they go first.
             pool.shutdown()
             release_freed_memory()
-        fitted = fit(plan, examples, folder, on_epoch, device=device, cluster=cluster)
+        fitted = fit(plan, examples, folder, on_epoch)
         fitter, of_parts = pending.result() if pending else (None, {})
     finally:
         pool.shutdown(wait=False)
@@ -98,8 +98,6 @@ def refit(
 
     Those are each member's epochs, the weights, the temperatures, thresholds and intervals.
     """
-    from specnet.training.fit import fit
-
     start, old, prepared = time.perf_counter(), model.compiled.plan, model.compiled.prepared
     rows = rows[can_learn(old, model.compiled.truths(rows))]
     # The spec may need validation rows to compile, though none will be used.
@@ -122,18 +120,9 @@ def refit(
     compiled = replace(compiled, plan=plan, prepared=replace(compiled.prepared, parts=parts))
     compiled = with_texts(compiled)
     plan, examples = encode_examples(compiled)
-    temperatures, device = model.fitted.temperatures, prepared.spec.train.device
     stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
-    fresh = fit(
-        plan,
-        examples,
-        folder,
-        on_epoch,
-        stage=stage,
-        device=device,
-        cluster=cluster,
-        temperatures=temperatures,
-    )
+    fit, temperatures = _fit_for(prepared, cluster), model.fitted.temperatures
+    fresh = fit(plan, examples, folder, on_epoch, stage=stage, temperatures=temperatures)
     fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
     predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)
     compiled = replace(model.compiled, plan=predictor.plan, texts=compiled.texts)
@@ -143,6 +132,15 @@ def refit(
     epochs = [member.schedule.epochs for member in members]
     fitted = replace(model.fitted, weights=fresh.weights, kept_epochs=epochs)
     return replace(again, fitted=_timed(fitted, seconds))
+
+
+def _fit_for(prepared: Prepared, cluster: str | None) -> "Callable[..., Fitted]":
+    """`fit`, told where to train and which weights to start from."""
+    device, earlier = prepared.spec.train.device, prepared.earlier
+    training.load("cpu" if cluster else device)
+    from specnet.training.fit import fit
+
+    return partial(fit, device=device, cluster=cluster, start_from=earlier and earlier.model)
 
 
 def _at_the_same_widths(model: Model, again: Model) -> Calibration:

@@ -11,6 +11,7 @@ PREDICTIONS = "predictions.csv"
 FINDINGS = "findings.json"
 CHECKPOINTS = "checkpoints"
 START = "checkpoints/start.json"
+SEEN = "checkpoints/seen.npz"
 SEARCH = "search"
 LOCK = ".lock"
 

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import joined, listed, size
 from specnet.files import write_whole, writing
@@ -28,6 +30,8 @@ class Start(Record):
     """The version of `auto` that its checkpoints fit; None for a written network."""
     memory: int | None = None
     """What a table that streamed from disk was allowed, which chose its sample."""
+    origin: str | None = None
+    """The checksum of the model whose weights it started from."""
 
     @classmethod
     def read(cls, folder: Path) -> "Start":
@@ -47,14 +51,13 @@ class Start(Record):
     def require_same_as(self, folder: Path) -> "Start":
         """The start that the folder holds, if this one may take it up."""
         began = Start.read(folder)
-        now = json.loads(self.model_dump_json())["settings"]
         changes = [
-            f"{key} was {_shown(began.settings, key)} and is now {_shown(now, key)}"
-            for key in began.settings | now
-            if began.settings.get(key) != now.get(key)
-            and not key.startswith(_FREE_TO_CHANGE)
-            and (key != EPOCHS or self.epochs < began.epochs)
+            change
+            for key, change in changed_settings(began.settings, self.settings).items()
+            if not key.startswith(_FREE_TO_CHANGE) and (key != EPOCHS or self.epochs < began.epochs)
         ]
+        if began.origin != self.origin:
+            changes.append("it had another --from" if began.origin else "it had no --from")
         altered = [
             n for n in began.columns | self.columns if began.columns.get(n) != self.columns.get(n)
         ]
@@ -72,6 +75,16 @@ class Start(Record):
             message = f"cannot resume {folder}: {joined(changes)}"
             raise errors.CANNOT_RESUME.error(message, "undo the change, or train without --resume")
         return began
+
+
+def changed_settings(then: dict[str, Any], now: dict[str, Any]) -> dict[str, str]:
+    """A sentence for each key that differs. `then` has been through JSON."""
+    now = json.loads(to_json(now, inf_nan_mode="null"))
+    return {
+        key: f"{key} was {_shown(then, key)} and is now {_shown(now, key)}"
+        for key in then | now
+        if then.get(key) != now.get(key)
+    }
 
 
 def _kept(start: Start) -> str:

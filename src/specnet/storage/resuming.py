@@ -5,6 +5,7 @@ from pathlib import Path
 from specnet.columns.profile import fingerprint
 from specnet.columns.threads import in_threads
 from specnet.compiler.auto.presets import RECIPE
+from specnet.files import checksum
 from specnet.io.reader import TableLike
 from specnet.observer import Observer, Silent
 from specnet.pipeline.compilation import Compilation, compile_spec
@@ -13,6 +14,7 @@ from specnet.runs.start import MEMORY, Start
 from specnet.spec.loading import LoadedSpec
 from specnet.spec.model import Auto
 from specnet.spec.tree import settings
+from specnet.storage.origin import open_origin
 
 
 def begin(
@@ -22,11 +24,16 @@ def begin(
     observer: Observer,
     *,
     with_space: bool = False,
+    origin: Path | None = None,
 ) -> tuple[Compilation, Start]:
     """An `earlier` run that was split at random keeps its rows, whatever would be chosen today."""
     began = Start.read(earlier) if earlier and folders.is_started(earlier) else None
     if began and began.memory and not loaded.spec.train.memory:  # Its sample depends on it.
         loaded = loaded.with_values({MEMORY: f"{began.memory / 1000}kB"})
+    if origin:
+        loaded, run = open_origin(origin, loaded)
+        compilation = compile_spec(loaded, data, observer, origin=run)
+        return compilation, start_of(compilation).model_copy(update={"origin": checksum(run.model)})
     if not (began and began.has_plain_split) or loaded.spec.split.method:
         compilation = compile_spec(loaded, data, observer, with_space=with_space)
         return compilation, start_of(compilation)

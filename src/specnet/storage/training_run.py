@@ -9,6 +9,7 @@ import numpy as np
 
 from specnet import training
 from specnet.compiler.planning import Compiled
+from specnet.compiler.prepare.earlier import seen_rows
 from specnet.compiler.texts import with_texts
 from specnet.diagnostics import SpecnetError, TrainingError
 from specnet.diagnostics.wording import figure
@@ -78,6 +79,8 @@ def train_into(
         stored = _refit(model, folder, observer, cluster) if refits else model
         model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
         save_model(stored, folder)
+        learned = np.union1d(parts.fitting, parts.test) if refits else parts.fitting
+        seen_rows(compiled.prepared, learned).save(folder)
         distributions = summarised(stored, model)
         write_file([predictions], folder / layout.PREDICTIONS)
         report = build_report(

@@ -18,6 +18,7 @@ from specnet.records.plan import Plan
 from specnet.resources import cores
 from specnet.training.examples import Examples
 from specnet.training.member import Job, TrainedMember, train_member
+from specnet.training.network import member_weights
 from specnet.training.remote import train_on_cluster
 
 
@@ -53,14 +54,19 @@ def fit(
     stage: str = "",
     device: str = "cpu",
     cluster: str | None = None,
+    start_from: Path | None = None,
     temperatures: Mapping[str, float] | None = None,
 ) -> Fitted:
     """With a `folder`, members keep checkpoints there, and go on from any that they find.
 
     `temperatures` are an earlier fit's, for one that has no validation rows to find its own.
+    `start_from` is a saved model of the same networks, whose weights replace the random ones.
     """
     start, rounds = time.perf_counter(), -(-len(examples.folds) // cores())
-    job = Job(plan, examples, folder, stage, device, on_epoch, 1 / rounds, threading.Event())
+    starts = member_weights(start_from, plan) if start_from else []
+    job = Job(
+        plan, examples, folder, stage, device, on_epoch, 1 / rounds, threading.Event(), starts
+    )
     members = train_on_cluster(job, cluster) if cluster else _train_on_threads(job)
     if plan.tempers:
         temperatures = _best_temperatures(examples, members)

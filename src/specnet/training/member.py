@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -50,6 +51,8 @@ class Job:
     time_share: float
     """The share of a time limit that each member gets, since not all run at once."""
     halt: threading.Event
+    starts: Sequence[Weights] = ()
+    """Each member's first weights, in place of random ones."""
 
     def checkpoint_of(self, index: int) -> Path | None:
         return self.folder and self.folder / CHECKPOINTS / f"{self.stage}member_{index}.npz"
@@ -72,6 +75,8 @@ class MemberTrainer:
         self._feed = feed_for(job.examples, fold, member.schedule.batch_size)
         with default_precision():
             self._learner = Learner(job.plan, member)
+            for name, values in (job.starts[index] if job.starts else {}).items():
+                self._learner.layers[name].set_weights(values)
             self._loop = Loop(self._feed, self._learner)
         self._callbacks = _callbacks(job, index, self._learner.model)
         path = job.checkpoint_of(index)

@@ -134,6 +134,20 @@ def load_model(path: Path) -> keras.Model:
         ) from None
 
 
+def member_weights(path: Path, plan: Plan) -> list[Weights]:
+    """What `save_model` was given, without the spreads, which it does not keep."""
+    with tf.device("CPU"):
+        model = load_model(path)
+    inner = {layer.name: layer for layer in model.layers}
+    found = []
+    for at, member in enumerate(plan.members):
+        own = inner.get(f"member_{at}", model).layers
+        layers = {one.name: one for layer in own for one in getattr(layer, "layers", [layer])}
+        names = (node.name for node in plan.network_of(member).nodes)
+        found.append(weights_of({name: layers[name] for name in names if name in layers}))
+    return found
+
+
 def _inputs(entries: Mapping[str, Input]) -> dict[str, Tensor]:
     return {
         name: keras.Input(

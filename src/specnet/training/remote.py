@@ -1,17 +1,19 @@
 """Training members on a cluster's workers, which share no disk with this machine."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from specnet.files import write_whole
 from specnet.processes.workers import on_cluster
-from specnet.records.arrays import Matrix
+from specnet.records.arrays import Matrix, Weights
 from specnet.records.plan import Plan
 from specnet.training.examples import Examples, padded_matrix
 from specnet.training.member import Job, TrainedMember, train_member
 
+_Shared = tuple[Plan, Examples, str, str, Sequence[Weights]]
 _Task = tuple[int, float, bytes | None]
 """A member's number, its share of a time limit, and the checkpoint that it goes on from."""
 
@@ -19,7 +21,7 @@ _Task = tuple[int, float, bytes | None]
 def train_on_cluster(job: Job, address: str) -> list[TrainedMember]:
     """A lost worker's member starts again on another. A finished one's checkpoint comes home."""
     count, members = len(job.plan.members), dict[int, TrainedMember]()
-    shared = job.plan, job.examples, job.stage, job.device
+    shared = job.plan, job.examples, job.stage, job.device, job.starts
     with on_cluster(address, _train, shared) as workers:
         share = 1 / -(-count // workers.capacity)
         for index in range(count):
@@ -36,14 +38,22 @@ def train_on_cluster(job: Job, address: str) -> list[TrainedMember]:
     return [members[index] for index in range(count)]
 
 
-def _train(shared: tuple[Plan, Examples, str, str], task: _Task) -> tuple[TrainedMember, bytes]:
-    (plan, examples, stage, device), (index, share, saved) = shared, task
+def _train(shared: _Shared, task: _Task) -> tuple[TrainedMember, bytes]:
+    (plan, examples, stage, device, starts), (index, share, saved) = shared, task
     examples = replace(
         examples, inputs=_aligned(examples.inputs), answers=_aligned(examples.answers)
     )
     with TemporaryDirectory() as folder:
         job = Job(
-            plan, examples, Path(folder), stage, device, lambda *_: None, share, threading.Event()
+            plan,
+            examples,
+            Path(folder),
+            stage,
+            device,
+            lambda *_: None,
+            share,
+            threading.Event(),
+            starts,
         )
         path = job.checkpoint_of(index)
         assert path

@@ -26,7 +26,7 @@ def duplicate_groups(
     # A few columns tell most rows apart, and later columns are read only for the rest.
     for power in range(len(features).bit_length()):
         some = features[2**power - 1 : 2 ** (power + 1) - 1]
-        hashes = _mixed(hashes, (column.values[repeated] for column in some))
+        hashes = mixed(hashes, (column.values[repeated] for column in some))
         recurs = _recurs(hashes)
         repeated, hashes = repeated[recurs], hashes[recurs]
     _, first, members, sizes = np.unique(hashes, True, True, True)
@@ -34,7 +34,7 @@ def duplicate_groups(
     if not is_copy.any():
         return None
     # A measurement has far more possible values than the table shows, so whole copies are no luck.
-    whole = _mixed(hashes, (target.values[repeated] for target in targets))
+    whole = mixed(hashes, (target.values[repeated] for target in targets))
     are_copies = _recurs(whole).mean() > 0.9 and any(_is_measured(c, rows) for c in features)
     if (
         not are_copies
@@ -59,7 +59,7 @@ def merged_groups(one: Floats, other: Rows) -> Floats:
 
 def row_hashes(count: int, columns: Iterable[Floats]) -> np.ndarray:
     """Equal for rows whose values are all equal."""
-    return _mixed(np.zeros(count, np.uint64), columns)
+    return mixed(np.zeros(count, np.uint64), columns)
 
 
 def _is_measured(column: Column, rows: Rows) -> bool:
@@ -74,7 +74,7 @@ def _share_repeated_by_chance(features: Sequence[Column], rows: Rows) -> float:
     return float(_recurs(row_hashes(len(rows), shuffled)).mean())
 
 
-def _mixed(hashes: np.ndarray, columns: Iterable[Floats]) -> np.ndarray:
+def mixed(hashes: np.ndarray, columns: Iterable[Floats]) -> np.ndarray:
     for values in columns:
         # Zero and NaN each have several bit patterns.
         hashes ^= np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64)

@@ -12,6 +12,7 @@ from specnet.compiler.auto import presets
 from specnet.compiler.prepare.columns import column_problems, split_column
 from specnet.compiler.prepare.default_split import candidates
 from specnet.compiler.prepare.dependence import Dependence
+from specnet.compiler.prepare.earlier import EarlierRun
 from specnet.compiler.prepare.entries import Entry, resolve_entries
 from specnet.compiler.prepare.overflow import Census, Overflow
 from specnet.compiler.prepare.retyping import odd_labels, retyped
@@ -38,6 +39,8 @@ class Prepared:
     """The rows that settle a target's labels, the same in every fold of a cross-validation."""
     overflow: Overflow | None = None
     """With it, `table` is a sample, and these are the other rows."""
+    earlier: EarlierRun | None = None
+    """The run whose encodings and weights training starts from."""
 
     @property
     def whole_table(self) -> Table:
