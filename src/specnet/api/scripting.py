@@ -1,6 +1,5 @@
 """Exporting a script. It is written from a compiled spec, so a run's is compiled again."""
 
-import hashlib
 import tomllib
 from pathlib import Path
 
@@ -51,8 +50,7 @@ def _was_split_plainly(run: Run) -> bool:
 
 
 def _require_same(run: Run, compilation: Compilation) -> None:
-    columns = "".join(sorted(start_of(compilation).columns.values()))
-    if hashlib.sha256(columns.encode()).hexdigest() != run.manifest.provenance.data_hash:
+    if start_of(compilation).data_hash != run.manifest.provenance.data_hash:
         message = "the table, as it is read now, is not the one that the run was trained on"
         raise errors.UNSUITED_REQUEST.error(message, f"export the spec, or {_GIVE_THE_TABLE}")
     then, now = run.manifest.plan, compilation.compiled.plan

@@ -1,5 +1,6 @@
 """What a run began with, so that it resumes only with the same spec and data."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,10 @@ class Start(Record):
         except (OSError, ValueError, LookupError, TypeError):
             message = f"{folder / layout.START} is missing or damaged"
             raise errors.DAMAGED_RUN.error(message, "train again, without --resume") from None
+
+    @property
+    def data_hash(self) -> str:
+        return hashlib.sha256("".join(sorted(self.columns.values())).encode()).hexdigest()
 
     def save(self, folder: Path) -> None:
         with writing(folder):

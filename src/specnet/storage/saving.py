@@ -55,6 +55,6 @@ def provenance_of(compilation: Compilation, start: Start) -> Provenance:
         seed=compilation.loaded.spec.seed,
         versions={"specnet": specnet.__version__, "python": platform.python_version()}
         | {name: sys.modules[name].__version__ for name in _LIBRARIES},
-        data_hash=hashlib.sha256("".join(sorted(start.columns.values())).encode()).hexdigest(),
+        data_hash=start.data_hash,
         test_rows_hash=test_rows.hexdigest(),
     )
