@@ -24,7 +24,9 @@ def encode_examples(compiled: Compiled) -> tuple[Plan, Examples]:
     plan, prepared = compiled.plan, compiled.prepared
     fitted = {one.name: fit_learned(plan, prepared, one) for one in compiled.learned}
     entries = [
-        entry.model_copy(update={"transform": fitted[entry.name][0]}) if entry.transform else entry
+        entry.model_copy(update={"transform": fitted[entry.name][0]})
+        if entry.name in fitted
+        else entry
         for entry in plan.inputs
     ]
     compiled = replace(compiled, plan=plan.model_copy(update={"inputs": tuple(entries)}))

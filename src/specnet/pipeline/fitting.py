@@ -140,7 +140,8 @@ def _fit_for(prepared: Prepared, cluster: str | None) -> "Callable[..., Fitted]"
     training.load("cpu" if cluster else device)
     from specnet.training.fit import fit
 
-    return partial(fit, device=device, cluster=cluster, start_from=earlier and earlier.model)
+    start_from = earlier.model if earlier else None
+    return partial(fit, device=device, cluster=cluster, start_from=start_from)
 
 
 def _at_the_same_widths(model: Model, again: Model) -> Calibration:

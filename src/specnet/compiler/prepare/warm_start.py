@@ -96,14 +96,10 @@ def _require_same_columns(prepared: Prepared, earlier: EarlierRun) -> None:
 
 
 def _require_known_labels(prepared: Prepared, earlier: EarlierRun, rows: Rows) -> None:
-    for target in earlier.plan.targets:
+    for target in (target for target in earlier.plan.targets if target.has_classes):
         column = prepared.table[target.name]
-        present = np.flatnonzero(column.level_counts(rows)) if target.has_classes else []
-        if new := [
-            column.levels[at]
-            for at in present
-            if label_code(target.levels, column.levels[at]) is None
-        ]:
+        present = (column.levels[at] for at in np.flatnonzero(column.level_counts(rows)))
+        if new := [label for label in present if label_code(target.levels, label) is None]:
             raise errors.COLUMN_MISMATCH.error(
                 f"the run {earlier.name} has no output for {listed(new)} in {quoted(target.name)}",
                 "leave those rows out with `keep`, or train without --from",
