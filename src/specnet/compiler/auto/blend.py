@@ -1,6 +1,5 @@
 """Which parts join `auto`'s networks, and the shares with which all start."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +19,7 @@ _EVEN_EVIDENCE = 60
 def most_rounds(model: Auto, targets: Sequence[Target]) -> int:
     """Boosting grows a tree for each target or class in each round."""
     trees = sum(1 if one.is_binary else len(one.levels) or 1 for one in targets)
-    return round(presets.EFFORTS[model.preset].trees / math.pow(trees, 0.75))
+    return round(presets.EFFORTS[model.preset].trees / trees)
 
 
 def planned_parts(
