@@ -54,7 +54,7 @@ def build_report(
         baselines=baselines,
         importance=importance,
         effects=effects(model, importance, evaluator.rows),
-        words=list(weightiest_words(compiled)),
+        words=weightiest_words(compiled, importance),
         predictions=predictions.take(thinned(np.arange(len(predictions)), most)).to_pylist(),
         columns=columns,
         data=data,

@@ -13,13 +13,20 @@ from specnet.encoding.text.counting import weigh
 from specnet.encoding.text.vectors import Vectoriser
 from specnet.parsing.words import split_unspaced
 from specnet.records.arrays import thinned
-from specnet.records.report import Words
+from specnet.records.report import Importance, Words
 
 _MOST_TEXTS, _MOST_CHARACTERS, _CANDIDATES = 3_000, 300_000, 2_000
 _FEWEST_TEXTS, _SHOWN, _MOST_LABELS = 10, 8, 10
 
 
-def weightiest_words(compiled: Compiled) -> Iterator[Words]:
+def weightiest_words(compiled: Compiled, importance: Sequence[Importance]) -> list[Words]:
+    """The most important column first. One that the model does not rely on has only noise."""
+    ranks = {(x.column, x.target): at for at, x in enumerate(importance) if x.increase > 0}
+    relied_on = (one for one in _words(compiled) if (one.column, one.target) in ranks)
+    return sorted(relied_on, key=lambda one: ranks[one.column, one.target])
+
+
+def _words(compiled: Compiled) -> Iterator[Words]:
     plan, prepared = compiled.plan, compiled.prepared
     scored = [(target, code) for target in plan.targets for _, code in answers(target)]
     for feature in plan.features:
