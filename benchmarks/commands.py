@@ -1,14 +1,10 @@
 """Whole commands, from start to exit."""
 
 import json
-import statistics
 import sys
-import time
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
-import pyarrow.csv
 from common import (
     AUTO_MPG,
     SPECNET,
@@ -22,15 +18,11 @@ from common import (
     write_table,
 )
 
-from specnet.columns.typing import type_table
-from specnet.io.reader import open_table
-
 TRAIN_WINE = [SPECNET, "train", SPECS / "wine.toml"]
 
 
 def run(options):
     checking()
-    reading()
     wine = side_by_side(
         {
             "specnet": TRAIN_WINE,
@@ -77,23 +69,6 @@ def checking():
     seconds = side_by_side(commands, 9)
     for name in list(commands)[1:]:
         show(name, seconds[name], seconds["pandas"], "import pandas")
-
-
-def reading():
-    def ours():
-        with open_table(path) as cells:
-            type_table(cells)
-
-    def seconds(read):
-        start = time.perf_counter()
-        read()
-        return time.perf_counter() - start
-
-    path = write_table("million.csv", 1_000_000, 12, levels=50)
-    for name, reader in {"pandas.read_csv": pd.read_csv, "Arrow": pyarrow.csv.read_csv}.items():
-        rounds = [(seconds(ours), seconds(partial(reader, path))) for _ in range(7)]
-        medians = map(statistics.median, zip(*rounds, strict=True))
-        show("read and type a million rows", *medians, name)
 
 
 def ludwig(command):

@@ -12,6 +12,7 @@ from pathlib import Path
 import commands
 import fitting
 import predicting
+import reading
 import scale
 import searching
 import text_columns
@@ -19,6 +20,7 @@ import text_columns
 SUITES = {
     "fitting": fitting.run,
     "commands": commands.run,
+    "reading": reading.run,
     "predicting": predicting.run,
     "searching": searching.run,
     "scale": scale.run,
