@@ -18,6 +18,7 @@ columns of the spec that `init` writes from the training rows, and `init` is not
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -43,9 +44,12 @@ def fit_specnet(preset, frame, entry, is_test):
     from specnet.pipeline.fitting import fit_model
     from specnet.predict.predictor import Options
     from specnet.spec.loading import load_spec
-    from specnet.training import loop
+    from specnet.training import compiling
 
-    loop._compiled.clear()  # So that every fit pays for its own compiling.
+    # Every fit pays for its own compiling.
+    compiling._programs.clear()
+    cache = tempfile.TemporaryDirectory()
+    os.environ["SPECNET_CACHE"] = cache.name
     target, kind = entry["target"], entry["type"]
     spec = {
         "columns": {target: {"role": "target", "type": kind}},

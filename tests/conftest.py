@@ -20,6 +20,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def cache_folder(tmp_path_factory):
+    """Empty at first, and never the developer's own."""
+    os.environ["SPECNET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def nothing_compiled(tmp_path, monkeypatch):
+    """As in a new process on a new machine. Calling it forgets again, but leaves the disk."""
+    monkeypatch.setenv("SPECNET_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("specnet.training.compiling._programs", programs := {})
+    return programs.clear
+
+
 @pytest.fixture(autouse=True)
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -59,3 +59,10 @@ def write_whole(path: Path, content: str | bytes) -> None:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_folder() -> Path:
+    import platformdirs
+
+    written = os.environ.get("SPECNET_CACHE")
+    return Path(written or platformdirs.user_cache_dir("specnet")).expanduser()

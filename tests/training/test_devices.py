@@ -21,16 +21,14 @@ from helpers import compiled, price_spec
 from specnet.pipeline.fitting import fit_model
 from specnet.training import internals
 
-rebound, places = internals.rebound, set()
+call, places = internals.Program.__call__, set()
 
-def watched(function, traced, own):
-    def call(*arguments):
-        results = rebound(function, traced, own)(*arguments)
-        places.update(tensor.device for tensor in (*own, *arguments, *results))
-        return results
-    return call
+def watched(program, arguments, handles):
+    results = call(program, arguments, handles)
+    places.update(tensor.device for tensor in (*handles, *arguments, *results))
+    return results
 
-internals.rebound, outputs = watched, []
+internals.Program.__call__, outputs = watched, []
 for device, wanted in (("gpu", second), ("cpu", first)):
     places.clear()
     model = fit_model(compiled(price_spec(train={"epochs": 2, "device": device})))

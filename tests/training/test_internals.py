@@ -2,7 +2,6 @@
 
 import ast
 import json
-from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from specnet.training.learner import Learner
 
 UNDOCUMENTED = {
     *("src", "python", "compat", "experimental", "raw_ops", "__internal__"),
-    *("handle", "captured_inputs", "set_external_captures"),
+    *("handle", "captured_inputs", "function_def", "call_function"),
     *("best", "best_epoch", "best_weights", "stopped_epoch", "cooldown_counter", "wait"),
 }
 
@@ -30,30 +29,28 @@ def test_a_shared_tensor_is_no_copy():
     assert float(tf.reduce_sum(tensor)) == 20
 
 
-def adding(source, total):
-    factor = tf.constant(np.full(500, 2, np.float32))  # Large, so it is captured like a variable.
-    add = tf.function(lambda: total.value.assign_add(source * factor[0]), autograph=False)
-    return add.get_concrete_function()
+def test_a_program_uses_the_variables_that_it_is_given():
+    traced = source, total = [keras.Variable(1.0), keras.Variable(0.0)]
+    own, factor = [keras.Variable(5.0), keras.Variable(100.0)], tf.constant(3.0)
+
+    @tf.function
+    def add(times):
+        for _ in tf.range(times):  # A loop's body is a function of its own.
+            total.value.assign_add(source * factor)
+        return times
+
+    graph = internals.graph_of(add.get_concrete_function(tf.constant(0)), traced)
+    internals.Program(graph)([tf.constant(2)], internals.handles_of(own))
+    assert (total.numpy(), own[1].numpy()) == (0, 130)
 
 
-def test_a_rebound_function_uses_its_own_variables_and_leaves_the_original_alone():
-    traced = [keras.Variable(1.0), keras.Variable(0.0)]
-    own = [keras.Variable(5.0), keras.Variable(100.0)]
-    function = adding(*traced)
-    internals.rebound(function, internals.handles_of(traced), internals.handles_of(own))()
-    assert (traced[1].numpy(), own[1].numpy()) == (0, 110)
-    function()
-    assert (traced[1].numpy(), own[1].numpy()) == (2, 110)
-
-
-def test_a_loop_that_would_share_a_variable_is_refused(monkeypatch):
+def test_a_loop_that_would_share_a_variable_is_refused(monkeypatch, nothing_compiled):
     class Forgetful(Learner):
         def __init__(self, *arguments):
             super().__init__(*arguments)
             self.variables.pop()
 
     monkeypatch.setattr("specnet.training.member.Learner", Forgetful)
-    monkeypatch.setattr("specnet.training.loop._compiled", OrderedDict())
     with pytest.raises(RuntimeError, match="not among its learner's"):
         fit(compiled(price_spec(model=stack(dense(1)))))
 

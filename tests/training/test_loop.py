@@ -10,7 +10,7 @@ from specnet.encoding.features import Encoder
 from specnet.encoding.targets import heads_of
 from specnet.spec.layers import Dropout, GaussianNoise
 from specnet.spec.optimizers import Optimizer
-from specnet.training import loop, noise
+from specnet.training import noise
 from specnet.training.backend import keras
 from specnet.training.feeds import epoch_order
 from specnet.training.network import build_member, to_keras, weights_of
@@ -135,7 +135,9 @@ def test_rates_seeds_and_near_row_counts_share_one_compiled_loop(monkeypatch):
         return fit(compiled(spec, houses(rows))).history[-1]["loss"]
 
     first = variant(0, 0.01, 0.1, 200)
-    monkeypatch.setattr(loop, "_trace", lambda *_: pytest.fail("it compiled again"))
+    monkeypatch.setattr(
+        "specnet.training.compiling.Program", lambda *_: pytest.fail("it compiled again")
+    )
     others = [
         variant(1, 0.01, 0.1, 200),
         variant(0, 0.02, 0.1, 200),

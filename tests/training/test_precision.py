@@ -1,6 +1,5 @@
 """The caller's Keras settings change nothing in a run, and a run changes none of them."""
 
-from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -39,9 +38,8 @@ def usual(tmp_path_factory):
     [("float16", "float16", 0.1), ("float64", "mixed_bfloat16", 1e-7)],
 )
 def test_the_callers_precision_neither_matters_nor_changes(
-    usual, monkeypatch, floatx, policy, epsilon
+    usual, nothing_compiled, floatx, policy, epsilon
 ):
-    monkeypatch.setattr("specnet.training.loop._compiled", OrderedDict())
     config = keras.config
 
     def as_caller(spec):

@@ -57,9 +57,11 @@ def launch(tmp_path):
     return launch
 
 
-def test_the_command_gives_the_same_model_quietly_and_writes_only_the_run(spec, launch):
+def test_the_command_gives_the_same_model_quietly_and_writes_only_run_and_cache(spec, launch):
     def outside_the_run():
-        paths = [path for path in Path().rglob("*") if path.parts[0] != "there"]
+        paths = [
+            path for path in Path().rglob("*") if path.parts[0] not in ("there", "XDG_CACHE_HOME")
+        ]
         return {str(path): path.is_file() and path.read_bytes() for path in paths}
 
     before = outside_the_run()

@@ -1,7 +1,6 @@
 """Downloads, checked against their checksum and kept for next time."""
 
 import gzip
-import os
 import shutil
 import ssl
 import tempfile
@@ -9,15 +8,13 @@ import zlib
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import platformdirs
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
 from specnet.diagnostics import Key, errors
-from specnet.files import checksum, replacing
+from specnet.files import cache_folder, checksum, replacing
 
-CACHE_VARIABLE = "SPECNET_CACHE"
 _TIMEOUT_SECONDS = 60
 _RETRIES = urllib3.Retry(
     status=3,
@@ -32,8 +29,7 @@ _RETRIES = urllib3.Retry(
 
 
 def download(url: str, sha256: str, at: Key) -> Path:
-    cache = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("specnet"))
-    path = cache.expanduser() / sha256  # Named by its content alone, since a URL may hold a token.
+    path = cache_folder() / sha256  # Named by its content alone, since a URL may hold a token.
     if path.is_file() and checksum(path) == sha256.lower():
         return path
     with replacing(path) as temporary:

@@ -11,11 +11,21 @@ from specnet.diagnostics import errors
 from specnet.environment import variables
 from specnet.training import UNNEEDED_IMPORTS, WANTED_DEVICES
 
-__all__ = ["keras", "tf"]
+__all__ = ["EXECUTABLES", "keras", "tf"]
+
+EXECUTABLES = "ram://specnet"
+"""Where XLA looks for compiled code, and leaves it.
+
+This folder is in TensorFlow's own memory. XLA checks nothing that it loads, and fails if it cannot
+write, so `compiling.py` stands between it and the disk.
+"""
 
 _ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "TF_CPP_MIN_LOG_LEVEL": "3"}
 # Otherwise TensorFlow takes nearly all of every GPU's memory as it starts, used or not.
 _ENVIRONMENT["TF_FORCE_GPU_ALLOW_GROWTH"] = os.environ.get("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+_ENVIRONMENT["TF_XLA_FLAGS"] = (
+    f"{os.environ.get('TF_XLA_FLAGS', '')} --tf_xla_persistent_cache_directory={EXECUTABLES}"
+)
 if UNNEEDED_IMPORTS:
     # The process is specnet's own, so Keras has no `keras.json` to read, and nowhere to write one.
     _ENVIRONMENT["KERAS_HOME"] = os.devnull
@@ -91,6 +101,7 @@ with (
     import tensorflow as tf
 
     tf.constant(0)  # Devices announce themselves at the first operation.
+    tf.io.gfile.makedirs(EXECUTABLES)
 
 if keras.backend.backend() != "tensorflow":
     raise errors.NOT_INSTALLED.error(

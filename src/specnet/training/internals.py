@@ -4,7 +4,8 @@ A new version of either may move these without notice. Each has a test in `test_
 also keeps them out of every other file.
 """
 
-import copy
+import secrets
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 from specnet.records.arrays import Matrix
 from specnet.training.backend import keras, tf
 
+_CONSTANTS, _CAPTURED = "_specnet_constants", "_specnet_captured"
 _CALLBACK_STATE = ("wait", "best", "best_epoch", "stopped_epoch", "cooldown_counter")
 
 
@@ -27,20 +29,51 @@ def handles_of(variables: Sequence[keras.Variable]) -> list[tf.Tensor]:
     return [variable.value.handle for variable in variables]
 
 
-def rebound(function: Any, traced: Sequence[tf.Tensor], own: Sequence[tf.Tensor]) -> Any:
-    """A copy of a concrete function that uses the handles `own` in place of `traced`.
+def graph_of(function: Any, variables: Sequence[keras.Variable]) -> bytes:
+    """A concrete function with all that it calls, as a `Program` takes it.
 
-    Raises RuntimeError if it holds any other variable, since all its copies would share that one.
+    Raises RuntimeError if it holds any other variable, since all its callers would share that one.
     """
-    swaps = {id(old): new for old, new in zip(traced, own, strict=True)}
-    captured = function.captured_inputs
-    if strays := [held for held in captured if held.dtype == tf.resource and id(held) not in swaps]:
+    constants = [held for held in function.captured_inputs if held.dtype != tf.resource]
+    places = {id(held): at for at, held in enumerate([*constants, *handles_of(variables)])}
+    if strays := [held for held in function.captured_inputs if id(held) not in places]:
         raise RuntimeError(
             f"the compiled loop uses variables that are not among its learner's: {strays}"
         )
-    bound = copy.copy(function)
-    bound.set_external_captures([swaps.get(id(held), held) for held in captured])
-    return bound
+    graph = tf.compat.v1.GraphDef()
+    called = function.graph.as_graph_def().library.function
+    graph.library.function.extend([function.function_def, *called])
+    notes = graph.library.function[0].attr
+    notes[_CONSTANTS].list.tensor.extend(map(tf.make_tensor_proto, constants))
+    notes[_CAPTURED].list.i.extend(places[id(held)] for held in function.captured_inputs)
+    # Each process numbers its functions from the start, so a stored name could be in use.
+    prefix = f"loop_{secrets.token_hex(8)}"
+    for one in graph.library.function:
+        references = [x.func for node in one.node_def for x in node.attr.values() if x.func.name]
+        for named in (one.signature, *references):
+            named.name = prefix + named.name
+    return bytes(graph.SerializeToString())
+
+
+class Program:
+    """A traced function that takes its variables as arguments, so that learners can share it."""
+
+    def __init__(self, graph: bytes) -> None:
+        entry, *called = tf.compat.v1.GraphDef.FromString(graph).library.function
+        self.name: str = entry.signature.name
+        self._constants = [
+            tf.constant(tf.make_ndarray(x)) for x in entry.attr[_CONSTANTS].list.tensor
+        ]
+        self._captured = list(entry.attr[_CAPTURED].list.i)
+        self._result_count = len(entry.signature.output_arg)
+        self._context = sys.modules["tensorflow.python.eager.context"].context()
+        for function in (*called, entry):
+            self._context.add_function_def(function)
+
+    def __call__(self, arguments: Sequence[tf.Tensor], handles: Sequence[tf.Tensor]) -> Any:
+        held = [*self._constants, *handles]
+        inputs = [*arguments, *(held[at] for at in self._captured)]
+        return self._context.call_function(self.name.encode(), inputs, self._result_count)
 
 
 def callback_state(callback: keras.callbacks.Callback) -> dict[str, Any]:

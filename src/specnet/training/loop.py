@@ -7,7 +7,6 @@ variables of its own, with rates, seeds and row counts as inputs.
 """
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +18,7 @@ from specnet.records.config import Config
 from specnet.records.plan import MUON_ADAM
 from specnet.training import internals, noise
 from specnet.training.backend import tf
+from specnet.training.compiling import compiled
 from specnet.training.examples import Examples, capacity
 from specnet.training.feeds import Feed
 from specnet.training.learner import Learner, Minibatch
@@ -28,8 +28,6 @@ _SCORED_TRAINING_ROWS = 20_000
 """Training metrics, like Keras's, come from the batches as they pass; this many of the last."""
 
 _VALIDATION_BATCH = 256
-_KEPT_LOOPS = 64
-"""TensorFlow never frees compiled code, so compiling a shape again would cost memory too."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +81,12 @@ class Loop:
             tf.constant([noise.strength_of(node.layer) or 0.0 for node in learner.network.nodes]),
             tf.constant(learner.own_starts, tf.int32),
         ]
-        arguments = [
-            tf.constant(self._train.arrange(np.arange(0))),
-            *self._matrices,
-            self._checks,
-            *self._fixed,
-        ]
-        self._call = _bound(_structure(learner, arguments), learner, arguments, self._kept)
+        no_rows = tf.constant(self._train.arrange(np.arange(0)))
+        idle = [no_rows, *self._matrices, self._no_checks, *self._fixed]
+        self._program = compiled(
+            _structure(learner, idle), _epoch(learner, self._kept), idle, learner.variables
+        )
+        self._handles = internals.handles_of(learner.variables)
 
     def validate(self) -> EpochResult:
         return self._run(np.arange(0), self._checks)
@@ -112,8 +109,8 @@ class Loop:
     def _run(self, order: Rows, checks: Tensor) -> EpochResult:
         """Train on the rows in this order, which may be none, then validate."""
         batches = self._train.arrange(order)
-        scalars, scored, checked = self._call(
-            tf.constant(batches), *self._matrices, checks, *self._fixed
+        scalars, scored, checked = self._program(
+            [tf.constant(batches), *self._matrices, checks, *self._fixed], self._handles
         )
         loss, validation_loss, rate = scalars.numpy().tolist()
         used = self._train.used(len(order))
@@ -136,7 +133,7 @@ def _on_device(examples: Examples) -> list[Tensor]:
     return [tf.identity(internals.shared_tensor(x)) for x in (examples.inputs, examples.answers)]
 
 
-def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
+def _epoch(learner: Learner, kept: int) -> Callable[..., Any]:
     units = learner.network.output_width
 
     def epoch(
@@ -166,7 +163,7 @@ def _trace(learner: Learner, arguments: list[Tensor], kept: int) -> Any:
         validation_loss, checked = sweep(checks, checks.shape[0], learner.forward)
         return tf.stack([loss, validation_loss, rate]), scored, checked
 
-    return tf.function(epoch, jit_compile=True, autograph=False).get_concrete_function(*arguments)
+    return epoch
 
 
 def _structure(learner: Learner, arguments: list[Tensor]) -> str:
@@ -186,19 +183,3 @@ def _compiled_part(layer: Config) -> object:
     if noise.strength_of(layer) is not None:
         return layer.type
     return layer.type, [x for x in keras_arguments(layer).items() if "initializer" not in x[0]]
-
-
-_compiled: OrderedDict[str, tuple[Any, list[Tensor]]] = OrderedDict()
-_compiling = threading.Lock()
-
-
-def _bound(structure: str, learner: Learner, arguments: list[Tensor], kept: int) -> Any:
-    handles = internals.handles_of(learner.variables)
-    with _compiling:
-        if structure not in _compiled:
-            _compiled[structure] = _trace(learner, arguments, kept), handles
-        _compiled.move_to_end(structure)
-        function, traced_handles = _compiled[structure]
-        if len(_compiled) > _KEPT_LOOPS:
-            _compiled.popitem(last=False)
-    return internals.rebound(function, traced_handles, handles)

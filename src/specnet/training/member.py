@@ -77,7 +77,7 @@ class MemberTrainer:
             self._learner = Learner(job.plan, member)
             for name, values in (job.starts[index] if job.starts else {}).items():
                 self._learner.layers[name].set_weights(values)
-            self._loop = Loop(self._feed, self._learner)
+        self._loop = Loop(self._feed, self._learner)
         self._callbacks = _callbacks(job, index, self._learner.model)
         path = job.checkpoint_of(index)
         self._checkpoint = Checkpoint(path, self._learner.variables, self._callbacks)
