@@ -40,6 +40,29 @@ def test_train_plan_and_inspect_print_the_promised_keys(tmp_path):
     assert columns["town"]["levels"] == houses().town.value_counts().to_dict()
 
 
+def test_several_specs_train_as_they_would_alone_and_a_bad_one_stops_no_other(tmp_path):
+    first, last = (saved(tmp_path, price_spec(seed=at), name=f"seed{at}") for at in (0, 1))
+    bad = saved(tmp_path, price_spec({"nowhere": {"role": "id"}}), name="bad")
+    result = invoke("train", first, bad, last, "-o", "all", "--json")
+    assert result.exit_code == 1 and f"1 of 3 specs failed: {bad}" in result.stderr
+    runs = json.loads(result.stdout)["runs"]
+    assert [one.get("run") for one in runs] == [
+        str(Path("all/seed0")),
+        None,
+        str(Path("all/seed1")),
+    ]
+    assert "nowhere" in runs[1]["diagnostics"][0]["message"]
+    assert runs[0]["metrics"] != runs[2]["metrics"] == invoke_json("train", last)["metrics"]
+    assert invoke("train", first, last).stdout.count("Report: ") == 2
+
+
+@pytest.mark.parametrize(
+    "rest", [["--watch"], ["--resume", "run"], ["--from", "run"], ["other/a.toml", "-o", "all"]]
+)
+def test_several_specs_are_refused_where_they_could_be_confused(rest):
+    assert invoke("train", "a.toml", "b.toml", *rest).exit_code == 2
+
+
 def test_the_terminal_says_when_a_baseline_wins_and_where_the_report_is(tmp_path):
     output = invoke("train", saved(tmp_path, price_spec()), "-o", "out").stdout
     assert re.search("It does not beat .*a linear model .*which did better", output)

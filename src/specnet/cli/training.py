@@ -1,6 +1,8 @@
 """The commands that train: `train`, `cv` and `tune`."""
 
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +11,6 @@ import click
 from specnet.cli import process, shell
 from specnet.cli.terminal import (
     TERMINAL,
-    Terminal,
     say,
     say_prose,
     show_diagnostics,
@@ -26,12 +27,10 @@ from specnet.diagnostics.wording import (
     refit_sentence,
     split_sentence,
 )
+from specnet.training import WANTED_DEVICES
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
     from specnet.api.run import Run
-    from specnet.records.outcome import Metrics
 
 output_option = click.option(
     "--output",
@@ -54,7 +53,7 @@ cluster_option = click.option(
 
 
 @shell.command()
-@shell.spec_argument
+@click.argument("specs", nargs=-1, required=True, type=shell.PATH, metavar="SPEC...")
 @output_option
 @click.option("--resume", type=shell.PATH, metavar="RUN", help="Go on with this run.")
 @click.option(
@@ -70,7 +69,7 @@ cluster_option = click.option(
 @shell.set_option
 @shell.json_option
 def train(
-    spec: Path,
+    specs: tuple[Path, ...],
     output: Path | None,
     resume: Path | None,
     start_from: Path | None,
@@ -80,19 +79,23 @@ def train(
     overrides: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Train a model, evaluate it and write its report."""
+    """Train a model, evaluate it and write its report.
+
+    Several specs train in turn, and TensorFlow loads once. One that fails does not stop the
+    others. With --output, each gets a folder in DIR, named after its file.
+    """
     if watch and (resume or start_from or refit or cluster or as_json):
         raise click.UsageError("--watch takes only --output and --set")
+    if specs[1:] and (watch or resume or start_from):
+        raise click.UsageError("--watch, --resume and --from take one spec")
+    if output and len({spec.stem.casefold() for spec in specs}) < len(specs):
+        raise click.UsageError("with --output, the specs' files need different names")
     start = time.perf_counter()
-    from specnet.api.training import train
-
     with process.spare_core() as background:
-        if watch:
-            _watch(spec, overrides, output, background)
-            return
-        run = train(
-            spec,
-            output=output,
+        from specnet.api.training import train
+
+        trained = partial(
+            train,
             set=overrides,
             resume=resume,
             start_from=start_from,
@@ -101,10 +104,16 @@ def train(
             observer=TERMINAL,
             background=background,
         )
-    if as_json:
-        show_json(_summary(run, start))
-    else:
-        _show_run(run, start)
+        if watch:
+            from specnet.cli.watching import train_on_saves
+
+            train_on_saves(specs[0], overrides, output, background)
+        elif specs[1:]:
+            _train_each(specs, trained, output, start, as_json=as_json)
+        elif as_json:
+            show_json(_summary(trained(specs[0], output=output), start))
+        else:
+            _show_run(trained(specs[0], output=output), start)
 
 
 @shell.command()
@@ -191,6 +200,43 @@ def tune(
     say(f"Winning spec: {winner}")
 
 
+def _train_each(
+    specs: tuple[Path, ...],
+    trained: "partial[Run]",
+    parent: Path | None,
+    start: float,
+    *,
+    as_json: bool,
+) -> None:
+    from specnet.spec.loading import load_spec
+
+    for spec in specs:  # TensorFlow sees only the devices that were wanted when it loaded.
+        with suppress(SpecnetError):
+            WANTED_DEVICES.add(load_spec(spec, trained.keywords["set"]).spec.train.device)
+    records, failed = [], []
+    for at, spec in enumerate(specs):
+        if not as_json:
+            say("\n" * bool(at) + f"Spec {at + 1} of {len(specs)}: {spec}")
+        try:
+            run = trained(spec, output=parent and parent / spec.stem)
+        except SpecnetError as error:
+            show_diagnostics(error.diagnostics)
+            failed.append(str(spec))
+            record = {"diagnostics": list(map(render.as_record, error.diagnostics))}
+        else:
+            record = _summary(run, start)
+            if not as_json:
+                _show_run(run, start)
+        records.append({"spec": str(spec)} | record)
+        start = time.perf_counter()
+    if as_json:
+        show_json({"runs": records})
+    if failed:
+        raise click.ClickException(
+            f"{len(failed)} of {len(specs)} specs failed: {', '.join(failed)}"
+        )
+
+
 def _summary(run: "Run", start: float) -> dict[str, Any]:
     from specnet.findings.description import describe_plan
 
@@ -228,61 +274,6 @@ def _show_run(run: "Run", start: float) -> None:
     say(f"Run: {run.path}")
     for written in run.reports.values():
         say(f"Report: {written}")
-
-
-def _watch(
-    spec: Path, overrides: tuple[str, ...], parent: Path | None, background: "Executor | None"
-) -> None:
-    from specnet.api.training import train
-    from specnet.cli.watching import saves
-    from specnet.runs.folders import new_folder
-
-    observer = _Movement()
-    for _ in saves(spec, overrides):
-        try:
-            with observer:
-                run = train(
-                    spec,
-                    output=parent and new_folder(parent),
-                    set=overrides,
-                    observer=observer,
-                    background=background,
-                )
-            for verdict in run.findings.verdicts:
-                say_prose(verdict.comparison)
-            say(f"Report: {next(iter(run.reports.values()), run.path)}")
-        except SpecnetError as error:
-            show_diagnostics(error.diagnostics)
-        observer.notice(f"watching {spec} and its data; Ctrl-C stops")
-
-
-class _Movement(Terminal):
-    """Shows each training's scores as soon as they are known, with how far they moved."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._before: dict[tuple[str, str, str], float] = {}
-
-    def scored(self, metrics: "Metrics") -> None:
-        self.clear()
-        show_scores(
-            {
-                part: {
-                    target: {
-                        name: self._moved((part, target, name), x) for name, x in scores.items()
-                    }
-                    for target, scores in by_target.items()
-                }
-                for part, by_target in metrics.items()
-            }
-        )
-
-    def _moved(self, key: tuple[str, str, str], now: float | None) -> str:
-        before = self._before.pop(key, None)
-        if now is None:
-            return figure(now)
-        self._before[key] = now
-        return figure(now) + ("" if before is None else f" ({now - before:+.2g})")
 
 
 COMMANDS = [train, cv, tune]

@@ -1,17 +1,74 @@
-"""Waiting for a spec, or the data that it names, to be saved."""
+"""`train --watch`: training again whenever the spec, or the data that it names, is saved."""
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
 
+from specnet.api.training import train
+from specnet.cli.terminal import Terminal, say, say_prose, show_diagnostics, show_scores
 from specnet.diagnostics import SpecnetError
+from specnet.diagnostics.wording import figure
 from specnet.extras import require_extra
 from specnet.io.locating import local_paths
+from specnet.records.outcome import Metrics
+from specnet.runs.folders import new_folder
 from specnet.spec.loading import Overrides, is_url, load_spec
 
 _QUIET_MILLISECONDS = 25
 _RECHECK_MILLISECONDS = 500
+
+
+def train_on_saves(
+    spec: Path, overrides: tuple[str, ...], parent: Path | None, background: Executor | None
+) -> None:
+    observer = _Movement()
+    for _ in saves(spec, overrides):
+        try:
+            with observer:
+                run = train(
+                    spec,
+                    output=parent and new_folder(parent),
+                    set=overrides,
+                    observer=observer,
+                    background=background,
+                )
+            for verdict in run.findings.verdicts:
+                say_prose(verdict.comparison)
+            say(f"Report: {next(iter(run.reports.values()), run.path)}")
+        except SpecnetError as error:
+            show_diagnostics(error.diagnostics)
+        observer.notice(f"watching {spec} and its data; Ctrl-C stops")
+
+
+class _Movement(Terminal):
+    """Shows each training's scores as soon as they are known, with how far they moved."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._before: dict[tuple[str, str, str], float] = {}
+
+    def scored(self, metrics: Metrics) -> None:
+        self.clear()
+        show_scores(
+            {
+                part: {
+                    target: {
+                        name: self._moved((part, target, name), x) for name, x in scores.items()
+                    }
+                    for target, scores in by_target.items()
+                }
+                for part, by_target in metrics.items()
+            }
+        )
+
+    def _moved(self, key: tuple[str, str, str], now: float | None) -> str:
+        before = self._before.pop(key, None)
+        if now is None:
+            return figure(now)
+        self._before[key] = now
+        return figure(now) + ("" if before is None else f" ({now - before:+.2g})")
 
 
 def saves(spec: Path, overrides: Overrides) -> Iterator[None]:
