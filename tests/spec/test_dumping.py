@@ -1,11 +1,15 @@
 import json
+import tomllib
+from datetime import UTC
 
 import pytest
 from helpers import SPECS, both_spec, compiled, houses, price_spec
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import specnet
 from specnet.spec.layers import Dense
-from specnet.spec.loading import load_spec
+from specnet.spec.loading import load_spec, to_toml
 
 DUMPS = {
     "python": lambda spec: spec.model_dump(),
@@ -33,3 +37,18 @@ def test_a_reference_spec_survives_dumping(path):
     spec = load_spec(path).spec
     again = load_spec(spec.model_dump(mode="json"))
     assert (again.problems, again.spec) == ([], spec)
+
+
+@given(
+    st.text()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.dates()
+    | st.times()
+    | st.datetimes(timezones=st.sampled_from([None, UTC]))
+)
+@example('\x7f\x1b"\\\n')
+def test_every_kind_of_value_is_written_as_toml_reads_it(value):
+    tree = {"data": {"options": {str(value): [value]}}}
+    assert json.dumps(tomllib.loads(to_toml(tree)), default=str) == json.dumps(tree, default=str)

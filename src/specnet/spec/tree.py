@@ -22,11 +22,14 @@ _KEY_PART = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'[^']*'|[^."']+?)\s*(?:\.(?!$)|
 
 def dotted(key: Key) -> str:
     return ".".join(
-        part
-        if re.fullmatch(r"[A-Za-z0-9_-]+", part)
-        else json.dumps(part, ensure_ascii=False).replace("\x7f", r"\u007f")
+        part if re.fullmatch(r"[A-Za-z0-9_-]+", part) else toml_string(part)
         for part in map(str, key)
     )
+
+
+def toml_string(text: str) -> str:
+    """A JSON string is one of TOML's too, but for the delete character."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def parse_key(text: str) -> list[str]:

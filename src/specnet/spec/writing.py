@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import tomlkit
-
-from specnet.spec.tree import Tree, dotted
+from specnet.spec.tree import Tree, dotted, toml_string
 
 _OWN_HEADINGS = {("model", "inputs"), ("model", "outputs"), ("tune", "space")}
 
@@ -37,4 +35,6 @@ def _inline(value: Any) -> str:
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
-    return str(tomlkit.item(value).as_string())
+    if isinstance(value, str):
+        return toml_string(value)
+    return str(value).lower() if isinstance(value, int | float) else str(value.isoformat())
