@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -132,16 +133,22 @@ def command_line(*arguments):
     return [sys.executable, "-m", "specnet", *map(str, arguments)]
 
 
+# `-X importtime` would miss TensorFlow, since standard error is silenced while it loads.
+_LISTING_MODULES = """
+import atexit, pathlib, runpy, sys
+listing = pathlib.Path(sys.argv.pop(1))
+atexit.register(lambda: listing.write_text(" ".join(name for name, x in sys.modules.items() if x)))
+runpy.run_module("specnet", run_name="__main__")
+"""
+
+
 def modules_loaded_by(*arguments):
     """The top-level packages that the command imports, in a process of its own."""
-    ran = subprocess.run(
-        [sys.executable, "-X", "importtime", *command_line(*arguments)[1:]],
-        capture_output=True,
-        text=True,
-    )
-    return ran.returncode, {
-        line.rpartition("|")[2].strip().partition(".")[0] for line in ran.stderr.splitlines()
-    }
+    with tempfile.TemporaryDirectory() as folder:
+        listing = Path(folder, "modules")
+        line = [sys.executable, "-c", _LISTING_MODULES, listing, *map(str, arguments)]
+        status = subprocess.run(line, capture_output=True).returncode
+        return status, {name.partition(".")[0] for name in listing.read_text().split()}
 
 
 def weights_of(run):

@@ -149,6 +149,17 @@ def test_quick_commands_import_nothing_heavy(arguments):
     )
 
 
+@pytest.mark.parametrize("command", ["validate", "inspect", "train", "predict"])
+def test_a_csv_file_loads_nothing_for_other_formats_or_downloads(run, tmp_path, command):
+    spec = saved(tmp_path, price_spec())
+    arguments = [run.path, "table.csv", "-o", "out.csv"] if command == "predict" else [spec]
+    status, modules = modules_loaded_by(command, *arguments)
+    unneeded = {"python_calamine", "xlsxwriter", "pyreadstat", "arff"}
+    if command != "train":  # TensorFlow imports these itself.
+        unneeded |= {"requests", "urllib3"}
+    assert (status, modules & unneeded, "tensorflow" in modules) == (0, set(), command == "train")
+
+
 def test_a_bad_table_is_refused_before_tensorflow_loads(tmp_path):
     status, modules = modules_loaded_by(
         "train", saved(tmp_path, price_spec(), houses().assign(price=1))
