@@ -1,8 +1,9 @@
 PYTHON ?= python3
+PYTHONS ?= python3.11 python3.13
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plugins/specnet-mlflow
 
-.PHONY: demo test test-installs lint docs
+.PHONY: demo test test-installs test-distributions test-lower-bounds lint docs
 
 demo: .venv/.installed
 	$(BIN)/specnet train specs/wine.toml
@@ -12,6 +13,13 @@ test: .venv/.installed-for-tests $(if $(shell command -v npm),.venv/node_modules
 
 test-installs: .venv/.installed-for-tests
 	$(BIN)/python .ci/installs.py
+
+# These two are slow, so .ci/run leaves them out. Run them before a release.
+test-distributions: .venv/.installed-for-tests
+	$(BIN)/python .ci/distributions.py $(PYTHONS)
+
+test-lower-bounds: $(if $(shell command -v npm),build/lower-bounds/node_modules/axe-core)
+	$(PYTHON) .ci/lower_bounds.py build/lower-bounds -n 2 --dist loadfile
 
 lint: .venv/.installed-for-tests
 	$(BIN)/ruff check .
@@ -35,5 +43,5 @@ docs: .venv/.installed-for-tests
 	touch $@
 
 # The browser tests check accessibility with it.
-.venv/node_modules/axe-core: | .venv/.installed
-	npm install --silent --prefix .venv --no-save --no-package-lock axe-core@4
+%/node_modules/axe-core:
+	npm install --silent --prefix $* --no-save --no-package-lock axe-core@4

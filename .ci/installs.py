@@ -17,7 +17,8 @@ from contextlib import chdir, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import copy_as_repository, run
+
 MOST_MEGABYTES = 500
 SPEC = """
 [data]
@@ -50,24 +51,6 @@ def main() -> None:
         check_size("a git URL, with specnet-sql", environment)
         assert requirements() == exported
         check_commands()
-
-
-def run(*command: str | Path, **options) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-    return done.stdout
-
-
-def copy_as_repository(folder: Path) -> Path:
-    """With any changes that are not committed yet."""
-    for name in ("src", "packages", "plugins"):
-        shutil.copytree(ROOT / name, folder / name)
-    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
-        shutil.copy(ROOT / name, folder)
-    author = ("-c", "user.name=specnet", "-c", "user.email=specnet@localhost")
-    for arguments in (["init"], ["add", "."], [*author, "commit", "--message", "Copy"]):
-        run("git", *arguments, cwd=folder)
-    return folder
 
 
 def export_from_a_wheel(repository: Path) -> float:
