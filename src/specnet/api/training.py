@@ -57,7 +57,7 @@ def train(
     observer : Observer, optional
         Hears notices, warnings and progress. By default the first two are Python warnings.
     background : Executor, optional
-        Where the report's baselines are fitted; by default on a thread.
+        Where the report's baselines are fitted, and a small table's blend; by default on threads.
     """
     observer = observer or default_observer()
     loaded = load_spec(spec, set)

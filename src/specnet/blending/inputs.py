@@ -1,6 +1,6 @@
 """What the parts learn from: the features' own values, through a few steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -65,6 +65,14 @@ class PartInputs:
     def _add_levels(self, at: int, steps: tuple[Step, ...], count: int) -> None:
         self._levels.append((at, (*steps, step("affine", -self.level_count, 1))))
         self.level_count += count
+
+
+@dataclass(frozen=True)
+class PartSettings:
+    """What the validation rows chose for each output."""
+
+    penalties: dict[str, float | None] = field(default_factory=dict)
+    rounds: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

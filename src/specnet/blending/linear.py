@@ -1,13 +1,10 @@
 """The linear part, and the trend by which a blend goes on past the training range."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 
 from specnet.blending.inputs import PartTask
-from specnet.evaluation.baselines import linear_model_for, with_flags, without_wild_cells
+from specnet.evaluation.baselines import best_penalty, linear_model, with_flags, without_wild_cells
 from specnet.onnx.backend import ONNX
 from specnet.onnx.graph import Value
 from specnet.records.arrays import Floats, Rows
@@ -24,7 +21,10 @@ _BINS, _FEWEST_VALUES, _BEND, _LONGEST_TAIL, _STANDARD_ERRORS = 8, 9, 0.08, 1.5,
 class LinearPart:
     """Fitted on some of a task's rows. It is level beyond their range, as the other parts are."""
 
-    def __init__(self, job: PartTask, rows: Rows, unfitted: Any = None) -> None:
+    def __init__(
+        self, job: PartTask, rows: Rows, penalties: dict[str, float | None], output: str
+    ) -> None:
+        """The first fit for an output adds its penalty to `penalties`, for the later ones."""
         self._job, self._rows, task = job, rows, job.task
         tame = without_wild_cells(task.numbers[rows], slice(None))
         self.low, self.high = np.nanmin(tame, axis=0), np.nanmax(tame, axis=0)
@@ -38,8 +38,9 @@ class LinearPart:
         standard = (task.numbers.clip(self.low, self.high) - self._mean) * self._factor
         self._inputs = with_flags([standard], flags)
         steps = int(np.clip(_WORK / (self._inputs.size * max(task.classes - 1, 1)), 25, 200))
-        self.unfitted = unfitted or linear_model_for(task, self._inputs, steps)
-        self._model = task.fit(clone(self.unfitted), self._inputs, rows)
+        if output not in penalties:
+            penalties[output] = best_penalty(task, self._inputs, steps)
+        self._model = task.fit(linear_model(task, penalties[output], steps), self._inputs, rows)
 
     def predict(self, rows: Rows) -> Floats:
         return self._job.units(self._job.task.estimate(self._model, self._inputs, rows))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.blending.inputs import PartInputs, PartTask
+from specnet.blending.inputs import PartInputs, PartSettings, PartTask
 from specnet.blending.linear import LinearPart
 from specnet.blending.trees import TreesPart
 from specnet.compiler.auto.blend import most_rounds
@@ -29,8 +29,8 @@ Key = tuple[str, str]
 
 
 class PartFitter:
-    def __init__(self, compiled: Compiled, earlier: "PartFitter | None" = None) -> None:
-        """`earlier` has chosen the penalties and the rounds, on rows with validation."""
+    def __init__(self, compiled: Compiled, settings: PartSettings) -> None:
+        """`out_of_fold` fills in the `settings`, and `final` follows them."""
         self._compiled, plan, parts = compiled, compiled.plan, compiled.prepared.parts
         most = min(_MOST_ROWS, _MOST_CELLS // plan.value_count)
         self.asked = thinned(parts.validation, most // 2)
@@ -41,8 +41,7 @@ class PartFitter:
         self._numbers, levels = self._inputs(values)
         self._levels, self._folds = levels.astype(np.intp), self._held_out()
         self._heads = {head.output.node: head for head in heads_of(plan)}
-        self._unfitted: dict[str, object] = earlier._unfitted if earlier else {}
-        self._rounds: dict[str, int] = earlier._rounds if earlier else {}
+        self._penalties, self._rounds = settings.penalties, settings.rounds
         model = compiled.prepared.spec.model
         assert isinstance(model, Auto)
         self._most_rounds = most_rounds(model, plan.targets)
@@ -113,9 +112,7 @@ class PartFitter:
             rounds = None if fold.validation.size else self._rounds[part.output]
             return TreesPart(job, fold, self._most_rounds, rounds)
         with quiet_and_serial():
-            fitted = LinearPart(job, fold.train, self._unfitted.get(part.output))
-        self._unfitted[part.output] = fitted.unfitted
-        return fitted
+            return LinearPart(job, fold.train, self._penalties, part.output)
 
     def _slopes(self, linear: LinearPart) -> Floats:
         """A feature with a written encoding may already carry the networks past its range."""

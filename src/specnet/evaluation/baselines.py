@@ -20,7 +20,7 @@ _DENSE_WORK, _DENSE_CELLS = 3e8, 10_000_000
 
 _NATIVE_LEVELS, _MOST_NATIVE_LEVELS, _MOST_TARGET_MEANS = 30, 250, 10
 _MOST_ROUNDS, _FEWEST_ROUNDS, _PATIENCE = 1_000, 10, 10
-_MOST_BINS = 30_000
+_MOST_BINS, _MOST_STEPS = 30_000, 200
 _SMALL_TABLE_ROWS, _SMALL_TABLE_CELLS, _FOLDS = 2_000, 500_000, 3
 
 
@@ -92,7 +92,7 @@ def estimates(task: BaselineTask) -> dict[str, Estimate]:
 
 def _linear(task: BaselineTask) -> Estimate:
     inputs = _linear_inputs(task)
-    model = task.fit(linear_model_for(task, inputs), inputs)
+    model = task.fit(linear_model(task, best_penalty(task, inputs)), inputs)
     penalty = 1 / model.C if task.classes else getattr(model, "alpha_", None) or model.alpha
     name = "logistic" if task.classes else "ridge"
     return Estimate(
@@ -100,26 +100,29 @@ def _linear(task: BaselineTask) -> Estimate:
     )
 
 
-def linear_model_for(task: BaselineTask, inputs: Any, most_steps: int = 200) -> Any:
-    """Ridge or logistic regression, yet to be fitted, with a penalty that suits the task."""
-    from sklearn import linear_model
+def linear_model(task: BaselineTask, penalty: float | None, most_steps: int = _MOST_STEPS) -> Any:
+    """Ridge or logistic regression, yet to be fitted. Without a penalty, it finds its own."""
+    from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 
-    if not task.classes and isinstance(inputs, np.ndarray):
+    if penalty is None:
         # The smallest penalties let it take the difference of two columns that move together.
-        return linear_model.RidgeCV(np.logspace(-9, 5, 29))
+        return RidgeCV(np.logspace(-9, 5, 29))
+    return (
+        LogisticRegression(C=1 / penalty, max_iter=most_steps) if task.classes else Ridge(penalty)
+    )
 
-    def made(penalty: float) -> Any:
-        if task.classes:
-            return linear_model.LogisticRegression(C=1 / penalty, max_iter=most_steps)
-        return linear_model.Ridge(penalty)
 
+def best_penalty(task: BaselineTask, inputs: Any, most_steps: int = _MOST_STEPS) -> float | None:
+    """None where `linear_model` can find it more cheaply as it is fitted."""
+    if not task.classes and isinstance(inputs, np.ndarray):
+        return None
     is_small = math.prod(inputs.shape) * max(1, task.classes - 1) <= _SMALL_TABLE_CELLS
     folds = task.usable_folds()[: None if is_small else 1]
 
     def error(penalty: float) -> float:
         total = 0.0
         for fold in folds:
-            model = task.fit(made(penalty), inputs, fold.train)
+            model = task.fit(linear_model(task, penalty, most_steps), inputs, fold.train)
             total += _error(task, task.estimate(model, inputs, fold.validation), fold.validation)
         return total
 
@@ -130,7 +133,7 @@ def linear_model_for(task: BaselineTask, inputs: Any, most_steps: int = 200) -> 
             penalty, lowest = penalty * factor, tried
         if penalty != 1:
             break
-    return made(penalty)
+    return penalty
 
 
 def _error(task: BaselineTask, estimate: Floats, rows: Rows) -> float:

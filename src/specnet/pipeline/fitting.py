@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from specnet import training
+from specnet.blending.inputs import PartSettings
+from specnet.blending.jobs import OutOfFold, fit_final, fit_out_of_fold
 from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.compiler.texts import with_texts
@@ -22,13 +24,12 @@ from specnet.pipeline.blending import by_design, weighed
 from specnet.pipeline.examples import can_learn, encode_examples
 from specnet.pipeline.model import Model
 from specnet.predict.predictor import Predictor
-from specnet.records.arrays import Floats, Fold, OnEpoch, Parts, Rows, thinned
+from specnet.records.arrays import Fold, OnEpoch, Parts, Rows, thinned
 from specnet.records.outcome import VALIDATION, Calibration
-from specnet.records.plan import MUON_ADAM, Member, Plan
+from specnet.records.plan import MUON_ADAM, Member
 from specnet.spec.model import Auto
 
 if TYPE_CHECKING:
-    from specnet.blending.parts import PartFitter
     from specnet.training.fit import Fitted
 
 _LEAST_LENGTH = 0.5
@@ -42,12 +43,14 @@ def fit_model(
     folder: Path | None = None,
     on_epoch: OnEpoch = lambda *_: None,
     cluster: str | None = None,
+    spare: Executor | None = None,
 ) -> Model:
     """By time, `auto` chooses its length and its weights on the latest rows, then learns them."""
-    model, parts = fit_with_validation(compiled, folder, on_epoch, cluster), compiled.prepared.parts
+    model = fit_with_validation(compiled, folder, on_epoch, cluster, spare)
+    parts = compiled.prepared.parts
     is_auto = isinstance(compiled.prepared.spec.model, Auto)
     if is_auto and compiled.prepared.splitting.method == "time" and parts.validation.size:
-        return refit(model, parts.fitting, folder, on_epoch, "latest", cluster)
+        return refit(model, parts.fitting, folder, on_epoch, "latest", cluster, spare)
     return model
 
 
@@ -56,34 +59,37 @@ def fit_with_validation(
     folder: Path | None = None,
     on_epoch: OnEpoch = lambda *_: None,
     cluster: str | None = None,
+    spare: Executor | None = None,
 ) -> Model:
+    """`spare` is another process to fit the blend's parts, which starts before TensorFlow loads."""
+    has_parts = bool(compiled.plan.parts)
+    pending = spare.submit(fit_out_of_fold, with_texts(compiled)) if spare and has_parts else None
     fit = _fit_for(compiled.prepared, cluster)
     start, compiled = time.perf_counter(), with_texts(compiled)
     plan, examples = encode_examples(compiled)
     compiled, validation = replace(compiled, plan=plan), compiled.prepared.parts.validation
     pool = ThreadPoolExecutor(1)
     try:
-        # The parts learn while the networks' loops are being compiled.
-        pending = pool.submit(_parts_out_of_fold, compiled) if plan.parts else None
+        if has_parts and not pending:  # They learn while the networks' loops are being compiled.
+            pending = pool.submit(fit_out_of_fold, compiled)
         if examples.shards is not None:  # Memory is short, so they go first.
             pool.shutdown()
             release_freed_memory()
         fitted = fit(plan, examples, folder, on_epoch)
-        fitter, of_parts = pending.result() if pending else (None, {})
+        parts = pending.result() if pending else OutOfFold(validation)
     finally:
         pool.shutdown(wait=False)
     del examples  # It is as large as the table.
     if compiled.prepared.overflow:
         release_freed_memory()
-    asked = fitter.asked if fitter else validation
     designs = by_design(compiled, fitted.outputs)
-    plan, outputs, temperatures = weighed(compiled, designs, asked, of_parts)
+    plan, outputs, temperatures = weighed(compiled, designs, parts.rows, parts.outputs)
     fitted = fitted.tempered(heads_of(plan), temperatures)
-    truths = compiled.truths(asked)
-    calibration = calibrate(heads_of(plan), outputs[validation.searchsorted(asked)], truths)
-    predictor = _predictor(plan, fitted, fitter, calibration)
+    truths = compiled.truths(parts.rows)
+    calibration = calibrate(heads_of(plan), outputs[validation.searchsorted(parts.rows)], truths)
+    predictor = _predictor(replace(compiled, plan=plan), fitted, parts.settings, calibration, spare)
     fitted = _timed(fitted, time.perf_counter() - start)
-    return Model(replace(compiled, plan=predictor.plan), fitted, predictor, outputs, fitter)
+    return Model(replace(compiled, plan=predictor.plan), fitted, predictor, outputs, parts.settings)
 
 
 def refit(
@@ -93,6 +99,7 @@ def refit(
     on_epoch: OnEpoch,
     stage: str,
     cluster: str | None = None,
+    spare: Executor | None = None,
 ) -> Model:
     """The model trained again on all these rows, with what its validation rows chose.
 
@@ -123,8 +130,8 @@ def refit(
     stage = f"{stage}_{old.epochs}_"  # A run that resumes with more epochs must refit afresh.
     fit, temperatures = _fit_for(prepared, cluster), model.fitted.temperatures
     fresh = fit(plan, examples, folder, on_epoch, stage=stage, temperatures=temperatures)
-    fitter = model.parts and type(model.parts)(replace(compiled, plan=plan), model.parts)
-    predictor = _predictor(plan, fresh, fitter, model.predictor.calibration)
+    settings, calibration = model.part_settings, model.predictor.calibration
+    predictor = _predictor(replace(compiled, plan=plan), fresh, settings, calibration, spare)
     compiled = replace(model.compiled, plan=predictor.plan, texts=compiled.texts)
     again = replace(model, compiled=compiled, predictor=predictor)
     predictor.calibration = _at_the_same_widths(model, again)
@@ -179,20 +186,19 @@ def _for_refit(member: Member, earlier: Member, epochs: int) -> Member:
     )
 
 
-def _parts_out_of_fold(compiled: Compiled) -> "tuple[PartFitter, dict[tuple[str, str], Floats]]":
-    from specnet.blending.parts import PartFitter  # It loads LightGBM and scikit-learn.
-
-    fitter = PartFitter(compiled)
-    return fitter, fitter.out_of_fold()
-
-
 def _predictor(
-    plan: Plan, fitted: "Fitted", fitter: "PartFitter | None", calibration: Calibration
+    compiled: Compiled,
+    fitted: "Fitted",
+    settings: PartSettings | None,
+    calibration: Calibration,
+    spare: Executor | None,
 ) -> Predictor:
     from specnet.onnx.lowering import lower
 
-    if fitter:
-        parts, entry = fitter.final(plan.parts)
+    plan = compiled.plan
+    if settings and plan.parts:
+        job = partial(fit_final, compiled, settings)
+        parts, entry = spare.submit(job).result() if spare else job()
         inputs = (*plan.inputs, entry) if entry else plan.inputs
         plan = plan.model_copy(update={"parts": tuple(parts), "inputs": inputs})
     return Predictor(plan, lower(plan, fitted.weights), calibration)

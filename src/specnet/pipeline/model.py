@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from specnet.blending.inputs import PartSettings
 from specnet.compiler.planning import Compiled
 from specnet.parsing.levels import typed_labels
 from specnet.predict.predictor import Predictor
@@ -13,7 +14,6 @@ from specnet.records.outcome import Scores
 from specnet.records.plan import Plan
 
 if TYPE_CHECKING:
-    from specnet.blending.parts import PartFitter
     from specnet.training.fit import Fitted
 
 _CHUNK_CELLS = 2_000_000
@@ -26,7 +26,7 @@ class Model:
     predictor: Predictor
     validation_outputs: Floats
     """For each of `parts.validation`, from members and parts that did not learn from that row."""
-    parts: "PartFitter | None" = None
+    part_settings: PartSettings | None = None
 
     def outputs(self, rows: Rows) -> Floats:
         step = _CHUNK_CELLS // self.compiled.plan.value_count

@@ -36,6 +36,8 @@ from specnet.storage.summaries import summarised
 
 _SCORED_TRAINING_ROWS = 200_000
 _LONG_TABLE_ROWS = 2_000_000
+_SMALL_TABLE_CELLS = 100_000
+"""Up to here, loading the libraries of the blend's parts takes longer than fitting them."""
 
 
 def train_into(
@@ -56,6 +58,8 @@ def train_into(
         observer.progress("Loading TensorFlow and compiling")
         # Beside a long table, another process would save little time and add to the peak of memory.
         table = compiled.prepared.table
+        is_small = table.row_count * len(compiled.prepared.columns("feature")) <= _SMALL_TABLE_CELLS
+        spare = background if is_small and not table.memory else None
         if background is None or table.memory or table.row_count > _LONG_TABLE_ROWS:
             training.load()
             background = ThreadPoolExecutor(1)
@@ -64,7 +68,7 @@ def train_into(
         if table.memory:  # Stages take turns, so that their peaks of memory do not add up.
             background.shutdown()
             release_freed_memory()
-        model = _fit(compiled, folder, observer, cluster)
+        model = _fit(compiled, folder, observer, cluster, spare)
         observer.progress("Evaluating")
         trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
         outputs = {
@@ -103,9 +107,17 @@ def train_into(
     return written | _write_reports(compilation, report, folder, observer, own=False)
 
 
-def _fit(compiled: Compiled, folder: Path, observer: Observer, cluster: str | None) -> Model:
+def _fit(
+    compiled: Compiled,
+    folder: Path,
+    observer: Observer,
+    cluster: str | None,
+    spare: Executor | None,
+) -> Model:
     try:
-        return fit_model(compiled, folder, _progress("Training", compiled, observer), cluster)
+        return fit_model(
+            compiled, folder, _progress("Training", compiled, observer), cluster, spare
+        )
     except TrainingError:
         folders.discard(folder)  # Resuming would only diverge again.
         raise
