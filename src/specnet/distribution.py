@@ -15,6 +15,7 @@ LEFT_OUT = {
     "keras": "keras",
     "filelock": "filelock",
     "lightgbm": "lightgbm",
+    "ml_dtypes": "ml-dtypes",
     "onnx": "onnx",
     "pandas": "pandas",
     "scipy": "scipy",

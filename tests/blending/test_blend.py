@@ -26,7 +26,7 @@ def test_a_stored_part_predicts_as_its_library_does(kind, classes):
     truth = y.argsort().argsort() * classes // 400 if classes else y
     fold = Fold(np.arange(300), np.arange(300, 400))
     job = PartTask(BaselineTask(numbers, levels, truth, None, classes, [fold], np.inf), 5, None)
-    part = LinearPart(job, fold.train) if kind == "linear" else TreesPart(job, fold, 30)
+    part = LinearPart(job, fold.train, {}, "y") if kind == "linear" else TreesPart(job, fold, 30)
     graph = Graph("b")
     scores = part.lowered(graph.input("x", np.float64, 3), graph.input("k", np.float64, 1))
     graph.output("y", scores.op("Softmax") if classes else scores, classes or 1)

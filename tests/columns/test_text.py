@@ -17,10 +17,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
 import specnet
-from specnet.compiler.texts import with_texts
 from specnet.encoding.text.counting import fit_terms, weigh
 from specnet.encoding.text.projections import ridges
 from specnet.encoding.text.vectors import Vectoriser
+from specnet.pipeline.fitting import with_texts
 from specnet.records.arrays import Fold
 from specnet.serve.app import create_app
 

@@ -89,6 +89,20 @@ def test_a_restored_callback_holds_all_that_the_original_does(make):
         assert held(restored) == held(original) != held(started(make()))
 
 
+@pytest.mark.parametrize("mode", ["min", "max"])
+@pytest.mark.parametrize("min_delta", [0, 0.5])
+def test_a_callback_decides_the_same_without_tensorflow(mode, min_delta):
+    stock, quick = (
+        started(keras.callbacks.EarlyStopping(mode=mode, min_delta=min_delta, patience=9))
+        for _ in range(2)
+    )
+    internals.compare_without_tensorflow(quick)
+    for epoch, loss in enumerate([2.0, 2.0 + 1e-9, 2.0 - 1e-9, 1.7, 2.3, 1.0, 3.0]):
+        for callback in (stock, quick):
+            end_epoch(callback, epoch, loss)
+        assert internals.callback_state(quick) == internals.callback_state(stock)
+
+
 @pytest.mark.parametrize(("restores", "snapshot"), [(True, ([[[1]]], 2)), (False, ([], None))])
 def test_the_snapshot_is_of_the_best_epoch(restores, snapshot):
     callback = started(keras.callbacks.EarlyStopping(mode="min", restore_best_weights=restores))

@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import command_line, dense, price_spec, saved, stack, weights_of
+from helpers import command_line, dense, modules_loaded_by, price_spec, saved, stack, weights_of
 
 import specnet
+from specnet.resources import cores
 
 NOISY = stack(dense(8, "relu"), {"type": "dropout", "rate": 0.2}, dense(1))
 FOLDERS = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")
@@ -72,6 +73,15 @@ def test_the_command_gives_the_same_model_quietly_and_writes_only_run_and_cache(
         == weights_of(specnet.train(spec))
         != weights_of(specnet.train(spec, set=["seed=1"]))
     )
+
+
+def test_the_command_leaves_a_small_blend_to_its_spare_process_with_the_same_result(tmp_path):
+    auto = saved(tmp_path, price_spec(model={"members": 1, "depth": 1}, train={"epochs": 2}))
+    status, modules = modules_loaded_by("train", auto, "-o", "there")
+    unneeded = {"sklearn", "lightgbm", "scipy", "pandas"} if cores() > 1 else set()
+    assert (status, unneeded & set(modules)) == (0, set())
+    there, here = specnet.load("there"), specnet.train(auto)
+    assert there.manifest.plan.parts and there.metrics == here.metrics
 
 
 def test_training_changes_no_environment_variable_seed_or_logging_setting(spec, launch):

@@ -29,8 +29,15 @@ def own() -> None:
     global _is_owned
     _is_owned = True
     gc.set_threshold(100_000)  # Imports make many objects and little garbage.
-    # Keras takes these if it finds them, for features that specnet does not use.
-    training.UNNEEDED_IMPORTS |= {"matplotlib", "scipy", "sklearn", "pandas"}
+    # Keras and TensorFlow take these if they find them, for features that specnet does not use.
+    training.UNNEEDED_IMPORTS |= {
+        "matplotlib",
+        "scipy",
+        "sklearn",
+        "pandas",
+        "PIL",
+        "fsspec",
+    }
     if cores() < (os.cpu_count() or 1):  # Libraries count the machine's cores, not a quota.
         for name in _THREAD_VARIABLES:
             os.environ.setdefault(name, str(cores()))

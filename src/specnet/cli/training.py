@@ -1,6 +1,7 @@
 """The commands that train: `train`, `cv` and `tune`."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -92,6 +93,7 @@ def train(
         raise click.UsageError("with --output, the specs' files need different names")
     start = time.perf_counter()
     with process.spare_core() as background:
+        _load_only_for(specs, overrides)
         from specnet.api.training import train
 
         trained = partial(
@@ -200,19 +202,27 @@ def tune(
     say(f"Winning spec: {winner}")
 
 
+def _load_only_for(paths: tuple[Path, ...], overrides: tuple[str, ...]) -> None:
+    """TensorFlow looks for devices only once, and Arrow for pandas."""
+    from specnet.spec.loading import load_spec
+
+    specs = []
+    for path in paths:
+        with suppress(SpecnetError):  # It is reported in its turn.
+            specs.append(load_spec(path, overrides).spec)
+    WANTED_DEVICES.update(spec.train.device for spec in specs)
+    if not any(spec.data.source for spec in specs):
+        process.forgo_pandas()
+
+
 def _train_each(
     specs: tuple[Path, ...],
-    trained: "partial[Run]",
+    trained: "Callable[..., Run]",
     parent: Path | None,
     start: float,
     *,
     as_json: bool,
 ) -> None:
-    from specnet.spec.loading import load_spec
-
-    for spec in specs:  # TensorFlow sees only the devices that were wanted when it loaded.
-        with suppress(SpecnetError):
-            WANTED_DEVICES.add(load_spec(spec, trained.keywords["set"]).spec.train.device)
     records, failed = [], []
     for at, spec in enumerate(specs):
         if not as_json:

@@ -42,11 +42,9 @@ class _Counted:
     """The text of each training row."""
 
 
-def with_texts(compiled: Compiled) -> Compiled:
+def fit_texts(compiled: Compiled) -> Compiled:
     plan, prepared = compiled.plan, compiled.prepared
     texts = [(f.name, f.vocabulary) for f in plan.features if f.vocabulary]
-    if not texts or compiled.texts:
-        return compiled
     if prepared.earlier:
         return replace(
             compiled, texts={name: _as_fitted(prepared.table[name], x) for name, x in texts}

@@ -9,7 +9,6 @@ import numpy as np
 from specnet.compiler.learned import answers
 from specnet.compiler.planning import Compiled
 from specnet.encoding.text.alphabet import folded, is_letter
-from specnet.encoding.text.counting import weigh
 from specnet.encoding.text.vectors import Vectoriser
 from specnet.parsing.words import split_unspaced
 from specnet.records.arrays import thinned
@@ -32,6 +31,8 @@ def _words(compiled: Compiled) -> Iterator[Words]:
     for feature in plan.features:
         if not feature.vocabulary:
             continue
+        from specnet.encoding.text.counting import weigh  # Only text needs SciPy.
+
         column, vectoriser = prepared.table[feature.name], Vectoriser.of(feature.vocabulary)
         codes = np.unique(column.observed(prepared.parts.train)).astype(np.intp)
         counts = _common_words([column.levels[code] for code in thinned(codes, _MOST_TEXTS)])

@@ -16,7 +16,6 @@ from specnet.blending.inputs import PartSettings
 from specnet.blending.jobs import OutOfFold, fit_final, fit_out_of_fold
 from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare.prepared import Prepared
-from specnet.compiler.texts import with_texts
 from specnet.encoding.targets import heads_of
 from specnet.evaluation.calibration import calibrate
 from specnet.io.memory import release_freed_memory
@@ -139,6 +138,15 @@ def refit(
     epochs = [member.schedule.epochs for member in members]
     fitted = replace(model.fitted, weights=fresh.weights, kept_epochs=epochs)
     return replace(again, fitted=_timed(fitted, seconds))
+
+
+def with_texts(compiled: Compiled) -> Compiled:
+    """With any text features fitted. Other tables are spared loading SciPy."""
+    if compiled.texts or not any(feature.vocabulary for feature in compiled.plan.features):
+        return compiled
+    from specnet.compiler.texts import fit_texts
+
+    return fit_texts(compiled)
 
 
 def _fit_for(prepared: Prepared, cluster: str | None) -> "Callable[..., Fitted]":

@@ -10,7 +10,6 @@ import numpy as np
 from specnet import training
 from specnet.compiler.planning import Compiled
 from specnet.compiler.prepare.earlier import seen_rows
-from specnet.compiler.texts import with_texts
 from specnet.diagnostics import SpecnetError, TrainingError
 from specnet.diagnostics.wording import figure
 from specnet.files import write_whole
@@ -20,7 +19,7 @@ from specnet.io.memory import release_freed_memory
 from specnet.io.writers import write_file
 from specnet.observer import Observer
 from specnet.pipeline.compilation import Compilation
-from specnet.pipeline.fitting import fit_model, refit
+from specnet.pipeline.fitting import fit_model, refit, with_texts
 from specnet.pipeline.model import Model
 from specnet.plugins.lookup import find_format, write_report
 from specnet.predict.scoring import as_batch

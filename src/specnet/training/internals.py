@@ -115,3 +115,10 @@ def dtype_policy(name: str) -> Iterator[None]:
         yield
     finally:
         state.set_global_attribute("dtype_policy", before)
+
+
+def compare_without_tensorflow(callback: keras.callbacks.Callback) -> None:
+    """Keras compares two scores as float32 tensors, which takes as long as a small epoch."""
+    callback._set_monitor_op()
+    compare = np.less if callback.mode == "min" else np.greater
+    callback.monitor_op = lambda new, best: compare(np.float32(new), np.float32(best))

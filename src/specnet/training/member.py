@@ -157,6 +157,7 @@ def _callbacks(job: Job, index: int, model: keras.Model) -> list[keras.callbacks
     for written in job.plan.members[index].schedule.callbacks:
         if written.get("monitor"):
             callbacks.append(to_keras(written, keras.callbacks))
+            internals.compare_without_tensorflow(callbacks[-1])
         elif written.type == "tensorboard" and job.folder and not job.stage:
             logs = Path(written["log_dir"] or job.folder / "tensorboard")
             logs /= f"member_{index}" if job.plan.members[1:] else ""
