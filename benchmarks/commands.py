@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from common import (
     AUTO_MPG,
+    BOSTON,
     SPECNET,
     SPECS,
     WINE,
@@ -14,6 +15,7 @@ from common import (
     show,
     side_by_side,
     timed,
+    with_filled_cache,
     write_spec,
     write_table,
 )
@@ -23,15 +25,22 @@ TRAIN_WINE = [SPECNET, "train", SPECS / "wine.toml"]
 
 def run(options):
     checking()
+    pd.read_csv(BOSTON, nrows=500).rename(columns={"medv": "y"}).to_csv("500.csv", index=False)
+    auto = [SPECNET, "train", write_spec("auto.toml", "500.csv")]
     wine = side_by_side(
         {
-            "specnet": TRAIN_WINE,
+            "empty": TRAIN_WINE,
+            "filled": with_filled_cache(*TRAIN_WINE),
+            "auto, empty": auto,
+            "auto, filled": with_filled_cache(*auto),
             "keras": peer("keras_train.py", WINE),
             "import": [sys.executable, "-c", "import tensorflow"],
         },
         5,
     )
-    show("train wine", wine["specnet"], wine["keras"], "the Keras script")
+    for cache in ("empty", "filled"):
+        show(f"train wine, {cache} cache", wine[cache], wine["keras"], "the Keras script")
+        show(f"auto on 500 rows, {cache} cache", wine[f"auto, {cache}"], wine[cache], "wine")
     # The report's cost is measured against a run that neither gathers nor renders one.
     bare = side_by_side(
         {"whole": TRAIN_WINE, "bare": peer("without_report.py", SPECS / "wine.toml")}, 5
@@ -42,7 +51,7 @@ def run(options):
         f"importing TensorFlow ({wine['import']:.2f} s)"
     )
     if options.ludwig:
-        show("train wine", wine["specnet"], ludwig(options.ludwig), "Ludwig")
+        show("train wine, empty cache", wine["empty"], ludwig(options.ludwig), "Ludwig")
     ours = side_by_side(
         {"specnet": [SPECNET, "train", SPECS / "auto_mpg.toml", "--set", "train.callbacks=[]"]}
     )

@@ -4,6 +4,7 @@ import json
 import os
 import statistics
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -21,6 +22,7 @@ HERE = Path(__file__).resolve().parent
 SPECS = HERE.parent / "specs"
 WINE = HERE.parent / "src/specnet/datasets/files/wine-quality.csv"
 AUTO_MPG = WINE.with_name("auto-mpg.csv")
+BOSTON = WINE.with_name("boston.csv")
 SPECNET = Path(sys.executable).with_name("specnet")
 
 
@@ -36,9 +38,13 @@ class Timing:
 
 
 def timed(*command):
-    """One run of a command, with the peak of its resident memory, child processes included."""
+    """One run of a command, with the peak of its resident memory, child processes included.
+
+    The cache of compiled loops is empty, unless the command comes from `with_filled_cache`.
+    """
     environment, peak = os.environ | {"HF_HUB_OFFLINE": "1"}, 0
     with (
+        tempfile.TemporaryDirectory() as environment["SPECNET_CACHE"],
         open("stdout.txt", "w") as output,
         open("stderr.txt", "w") as log,
         ThreadPoolExecutor(1) as pool,
@@ -54,6 +60,13 @@ def timed(*command):
     if process.returncode:
         sys.exit(f"{command} failed:\n{Path('stderr.txt').read_text()[-3000:]}")
     return Timing(ended.result() - start, peak / 1e6, Path("stdout.txt").read_text())
+
+
+def with_filled_cache(*command):
+    """The command with a cache of its own, which one run of it has filled."""
+    filled = ["env", f"SPECNET_CACHE={tempfile.mkdtemp(dir='.')}", *command]
+    timed(*filled)
+    return filled
 
 
 def side_by_side(commands, repeats=3):

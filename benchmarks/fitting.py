@@ -1,11 +1,12 @@
 """Fitting the same network on the same rows, without imports."""
 
 import json
-import statistics
 import sys
 
-from common import AUTO_MPG, WINE, peer, timed
+import numpy as np
+from common import AUTO_MPG, WINE, peer, show, timed, with_filled_cache
 
+KERAS = ("keras", "keras-tuned")
 JOBS = {
     "wine": {
         "table": str(WINE),
@@ -45,29 +46,25 @@ JOBS = {
 }
 
 
-def in_turn(contenders, job, options):
-    seconds = {}
-    for contender in contenders:
-        python = options.peer_python if contender == "pytorch" else sys.executable
-        seconds |= timed(*peer("fit.py", contender, json.dumps(job), python=python)).document
-    return seconds
-
-
 def run(options):
     for name, job in JOBS.items():
-        contenders = ["specnet", "keras", "keras-tuned", "pytorch"] + ["scikit-learn"] * (
-            "dropout" not in job
-        )
-        # Keras takes a minute over a thousand epochs, which evens out the noise by itself.
-        rounds = [in_turn(contenders, job, options) for _ in range(1 if job["epochs"] > 100 else 3)]
-        seconds = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
-        best = min(value for key, value in seconds.items() if not key.startswith("specnet"))
-        print(f"{name}:", ", ".join(f"{key} {value:.2f} s" for key, value in seconds.items()))
-        print(
-            "  against default fit, compiling included: "
-            f"{seconds['keras'] / seconds['specnet']:.1f}x"
-        )
-        print(
-            f"  against the best other, once compiled: {best / seconds['specnet, compiled']:.1f}x",
-            flush=True,
-        )
+        ours = peer("fit.py", "specnet", json.dumps(job))
+        commands = {"empty cache": ours, "filled cache": with_filled_cache(*ours)}
+        for contender in ["pytorch"] + ["scikit-learn"] * ("dropout" not in job):
+            python = options.peer_python if contender == "pytorch" else sys.executable
+            commands[contender] = peer("fit.py", contender, json.dumps(job), python=python)
+        rounds = [{key: fits(one) for key, one in commands.items()} for _ in range(3)]
+        seconds = {key: np.median([one[key] for one in rounds], axis=0) for key in commands}
+        # Keras takes long enough to even out the noise by itself.
+        seconds |= {key: fits(peer("fit.py", key, json.dumps(job))) for key in KERAS}
+        print(f"{name}:")
+        for key, (first, *again) in seconds.items():
+            print(f"  {key}: {first:.2f} s", *(f"(again {one:.2f} s)" for one in again))
+        best = min(times[0] for key, times in seconds.items() if "cache" not in key)
+        for key in ("empty cache", "filled cache"):
+            show(f"  {key}", seconds[key][0], best, "the best peer")
+
+
+def fits(command):
+    """Seconds for the first fit in a fresh process, and for any second one."""
+    return timed(*command).document["seconds"]

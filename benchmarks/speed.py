@@ -15,12 +15,14 @@ import predicting
 import reading
 import scale
 import searching
+import several
 import text_columns
 
 SUITES = {
     "fitting": fitting.run,
     "commands": commands.run,
     "reading": reading.run,
+    "several": several.run,
     "predicting": predicting.run,
     "searching": searching.run,
     "scale": scale.run,

@@ -122,11 +122,11 @@ makers = {
     "pytorch": pytorch,
     "scikit-learn": scikit_learn,
 }
-fit, seconds = makers[contender](), {}
+fit, seconds = makers[contender](), []
 # A thousand epochs in Keras dwarf its compiling, so they are not repeated.
 repeats = contender == "specnet" or (contender == "keras-tuned" and epochs < 1000)
-for name in [contender, f"{contender}, compiled"][: 1 + repeats]:
+for _ in range(1 + repeats):
     start = time.perf_counter()
     fit()
-    seconds[name] = time.perf_counter() - start
-print(json.dumps(seconds))
+    seconds.append(time.perf_counter() - start)
+print(json.dumps({"seconds": seconds}))
