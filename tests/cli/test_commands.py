@@ -258,3 +258,11 @@ def test_export_goes_by_the_extension_and_compare_takes_a_list(run):
     assert (refused.exit_code, Path("m.txt").exists()) == (1, False)
     assert run.export("m.keras").read_bytes() == run.file("model.keras").read_bytes()
     assert specnet.compare([run, run.path]) == specnet.compare(run, run)
+
+
+def test_names_say_which_column_is_which_under_a_foreign_header(run):
+    rows = houses(5)[["town", "area", "rooms", "listed"]]
+    rows.to_csv("own.csv", index=False)
+    rows.set_axis(["Ort", "Fläche", "Zimmer", "Datum"], axis=1).to_csv("foreign.csv", index=False)
+    named = invoke_json("predict", run.path, "foreign.csv", "--names", 'town, area,"rooms",listed')
+    assert named == invoke_json("predict", run.path, "own.csv")

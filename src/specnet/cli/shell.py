@@ -1,5 +1,6 @@
 """What every command shares: common options, exit codes, and turning errors into messages."""
 
+import csv
 import functools
 import traceback
 from collections.abc import Callable
@@ -28,6 +29,11 @@ set_option = click.option(
 )
 
 
+def _comma_separated(text: str) -> list[str]:
+    """As a line of CSV, so that a name in double quotes may hold a comma."""
+    return [name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row]
+
+
 def reading_options(function: Function) -> Function:
     """Adds the reading options of `[data]`, and passes them on as one `reading`."""
     helps = {
@@ -35,7 +41,12 @@ def reading_options(function: Function) -> Function:
         "decimal": 'The decimal mark, "." or ",".',
         "text_encoding": 'Such as "cp1252".',
         "skip_rows": "Lines to skip at the top.",
+        "names": "The columns' names, with commas between, in place of any header.",
         "sheet": "A workbook's sheet.",
+    }
+    kinds: dict[str, dict[str, Any]] = {
+        "skip_rows": {"type": int},
+        "names": {"type": _comma_separated, "metavar": "A,B,C"},
     }
 
     @functools.wraps(function)
@@ -49,10 +60,8 @@ def reading_options(function: Function) -> Function:
         return function(reading=loaded and loaded.spec.data.reading(), **arguments)
 
     for name, help in reversed(helps.items()):
-        kind = int if name == "skip_rows" else str
-        with_reading = click.option(f"--{name.replace('_', '-')}", type=kind, help=help)(
-            with_reading
-        )
+        option = click.option(f"--{name.replace('_', '-')}", help=help, **kinds.get(name, {}))
+        with_reading = option(with_reading)
     return with_reading  # type: ignore[return-value]
 
 
