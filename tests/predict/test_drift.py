@@ -159,11 +159,13 @@ def test_runs_are_listed_whatever_their_state(run):
     for name in ("a/good", "a/torn", "b/edited"):
         shutil.copytree(run.path, f"runs/{name}")
     shutil.copytree(run.path / "checkpoints", "runs/b/begun/checkpoints")
+    shutil.copytree(run.path / "checkpoints", "runs/b/tuning/search/checkpoints")
     Path("runs/a/torn/run.json").write_text("{")
     Path("runs/b/edited/model.onnx").write_text("")
     found = json.loads(invoke("runs", "--json").stdout)["runs"]
     states = {Path(one["path"]).name: one["state"] for one in found}
-    assert states == dict(good="finished", torn="damaged", edited="damaged", begun="unfinished")  # noqa: C408
+    unfinished = dict.fromkeys(["begun", "tuning"], "unfinished")
+    assert states == {"good": "finished", "torn": "damaged", "edited": "damaged"} | unfinished
     assert found[0]["metrics"] == run.metrics["test"]
     assert "unfinished" in invoke("runs").stdout
     assert "error[R001]" in invoke("runs", "absent").stderr

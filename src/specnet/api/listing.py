@@ -9,6 +9,7 @@ from typing import Literal
 from specnet.diagnostics import RunError, errors
 from specnet.records.outcome import Scores
 from specnet.runs import layout
+from specnet.runs.folders import is_finished, is_started
 from specnet.runs.manifest import read_manifest, verified
 
 
@@ -39,11 +40,11 @@ def list_runs(folder: str | os.PathLike[str] | None = None) -> list[ListedRun]:
 
 
 def _runs_in(root: Path) -> Iterator[ListedRun]:
-    for folder, children, files in os.walk(root):
-        if layout.MANIFEST in files:
-            yield _finished(Path(folder))
-        elif os.path.isfile(Path(folder, layout.START)):
-            yield ListedRun(folder, "unfinished")
+    for name, children, _ in os.walk(root):
+        if is_finished(folder := Path(name)):
+            yield _finished(folder)
+        elif is_started(folder) or is_started(folder / layout.SEARCH):
+            yield ListedRun(name, "unfinished")
         else:
             continue
         children.clear()

@@ -18,11 +18,11 @@ _STAMP = "%Y%m%d-%H%M%S"
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / layout.MANIFEST).is_file()
+    return os.path.isfile(folder / layout.MANIFEST)
 
 
 def is_started(folder: Path) -> bool:
-    return (folder / layout.START).is_file()
+    return os.path.isfile(folder / layout.START)
 
 
 def find_run(path: Path) -> Path:
