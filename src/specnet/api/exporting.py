@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from specnet.api.run import PathLike, Run, load
 from specnet.diagnostics import errors
@@ -15,14 +14,12 @@ from specnet.files import replacing, write_whole
 from specnet.io.reader import TableLike
 from specnet.observer import Observer
 from specnet.runs import layout
-
-if TYPE_CHECKING:
-    from specnet.spec.loading import SpecLike
+from specnet.spec.loading import SpecLike, is_spec_path
 
 
 @dataclass(frozen=True)
 class _Request:
-    source: "Run | SpecLike"
+    source: Run | SpecLike
     path: Path
     data: TableLike | None
     observer: Observer
@@ -81,7 +78,7 @@ _FORMATS = {
 
 
 def export(
-    source: "Run | SpecLike",
+    source: Run | SpecLike,
     path: PathLike,
     format: str | None = None,
     *,
@@ -105,16 +102,12 @@ def export(
         Hears notices, warnings and progress. By default the first two are Python warnings.
     """
     path = Path(path)
-    if isinstance(source, str | os.PathLike) and not names_a_spec(Path(source)):
+    if isinstance(source, str | os.PathLike) and not is_spec_path(source):
         source = load(source)
     if isinstance(source, Run):
         source.require_spare(path)
     _format_for(path, format).write(_Request(source, path, data, observer or Observer()))
     return path
-
-
-def names_a_spec(path: Path) -> bool:
-    return not path.is_dir() and path.suffix.lower() == ".toml"
 
 
 def _format_for(path: Path, name: str | None) -> _Format:

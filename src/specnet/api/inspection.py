@@ -1,6 +1,5 @@
 """`inspect`: a table as specnet reads it."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,7 @@ from specnet.io.reader import TableLike, open_table
 from specnet.pipeline.compilation import open_source
 from specnet.records.report import ColumnSummary
 from specnet.spec.data import Reading
-from specnet.spec.loading import Overrides, load_spec
+from specnet.spec.loading import Overrides, is_spec_path, load_spec
 
 if TYPE_CHECKING:
     from specnet.displays.blocks import Blocks
@@ -64,7 +63,7 @@ def inspect(data: TableLike, *, set: Overrides = (), reading: Reading | None = N
     reading : Reading, optional
         How to read the file, where detection will not do.
     """
-    if isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".toml"):
+    if is_spec_path(data):
         loaded = load_spec(data, set)
         with loaded.locating():
             Problems(

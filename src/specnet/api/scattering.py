@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from specnet.api.sources import DataLike, is_spec
+from specnet.api.sources import DataLike
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import listed
 from specnet.extras import require_extra
@@ -18,6 +18,7 @@ from specnet.predict.predictor import Options
 from specnet.predict.scoring import Scorer
 from specnet.processes.workers import on_cluster
 from specnet.spec.data import Data, Reading
+from specnet.spec.loading import is_spec_path
 
 if TYPE_CHECKING:
     from specnet.api.run import Run
@@ -51,9 +52,8 @@ def scattered(
     observer: Observer,
 ) -> Iterator[pa.RecordBatch]:
     require_extra("distributed", "cluster", "--cluster")
-    if is_spec(data) or not isinstance(data, str | os.PathLike):
-        files = []
-    else:
+    files = []
+    if isinstance(data, str | os.PathLike) and not is_spec_path(data):
         files = found_files(os.fspath(data))
     if not files:
         raise errors.UNSUITED_REQUEST.error(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias, TypeGuard
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,16 +23,11 @@ from specnet.parsing.names import Names
 from specnet.parsing.numbers import parse_number
 from specnet.records.plan import Plan
 from specnet.spec.data import Data, Reading
-from specnet.spec.loading import LoadedSpec, load_spec
+from specnet.spec.loading import LoadedSpec, is_spec_path, load_spec
 from specnet.spec.root import Spec
 
 DataLike: TypeAlias = TableLike | Spec
 """A path that ends in `.toml` is a spec. A dict is always a row."""
-
-
-def is_spec(data: object) -> TypeGuard[str | os.PathLike[str] | Spec]:
-    is_path = isinstance(data, str | os.PathLike)
-    return isinstance(data, Spec) or (is_path and str(data).lower().endswith(".toml"))
 
 
 def open_rows(
@@ -42,18 +37,18 @@ def open_rows(
     plan: Plan,
     observer: Observer,
 ) -> AbstractContextManager[Cells]:
-    if isinstance(data, Spec) or is_spec(data):
+    if isinstance(data, Spec) or is_spec_path(data):
         return _open_spec(load_spec(data), reading or Reading(), expected, plan, observer)
     return open_like(data, reading, expected)
 
 
 def files_behind(data: str | os.PathLike[str]) -> list[Path]:
     """The files on this machine that the rows come from, and any spec that names them."""
-    if not is_spec(data):
+    if not is_spec_path(data):
         return local_paths(os.fspath(data))
     loaded = load_spec(data)
-    paths = [loaded.spec.data.path, *(file.path for file in loaded.spec.data.files or ())]
-    return [*loaded.files, *(found for path in paths if path for found in local_paths(path))]
+    tables = (found for path in loaded.spec.data.paths for found in local_paths(path))
+    return [*loaded.files, *tables]
 
 
 @contextmanager

@@ -23,8 +23,9 @@ from specnet.cli.terminal import TERMINAL, say
 def export(source: Path, format: str | None, output: Path, data: Path | None) -> None:
     """Write the model as one file, a Keras script or a Docker folder, to use elsewhere."""
     from specnet.api import exporting
+    from specnet.spec.loading import is_spec_path
 
-    opened = source if exporting.names_a_spec(source) else open_run(source)
+    opened = source if is_spec_path(source) else open_run(source)
     say(str(exporting.export(opened, output, format, data=data, observer=TERMINAL)))
 
 

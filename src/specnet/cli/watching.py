@@ -101,13 +101,7 @@ def saves(spec: Path, overrides: Overrides) -> Iterator[None]:
 def _files(spec: Path, overrides: Overrides) -> set[str]:
     """Paths, and globs that new files may come to match."""
     loaded = load_spec(spec, overrides)
-    data = loaded.spec.data
-    named = [
-        path
-        for path in (data.path, *(file.path for file in data.files or []))
-        if path and not is_url(path)
-    ]
-    return {*map(str, loaded.files), *named}
+    return {*map(str, loaded.files), *(path for path in loaded.spec.data.paths if not is_url(path))}
 
 
 def _stamps(known: set[str]) -> dict[Path, tuple[int, int]]:

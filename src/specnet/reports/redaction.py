@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from specnet.compiler.prepare.entries import names_an_id
+from specnet.diagnostics import Key
 from specnet.records.plan import Feature, Plan
 from specnet.records.report import ColumnSummary, Formula, Pairs, Report, Row
 from specnet.spec.loading import to_toml
-from specnet.spec.tree import settings
+from specnet.spec.tree import map_leaves, settings
 
 _MOST_LEVELS, _FEWEST_ROWS, _LONGEST_LEVEL = 50, 5, 40
 _PERSONAL_NAME = re.compile(r"(?i)(^|[^a-z]|sur|user|first|last)(name|e?-?mail|phone|address)")
@@ -39,7 +40,7 @@ def redacted(report: Report, plan: Plan) -> Report:
     def without_ids(rows: list[Row]) -> list[Row]:
         return [{name: row[name] for name in row if name not in unlisted} for row in rows]
 
-    tree = _without_folders(tree, ())
+    tree = map_leaves(tree, _without_folders)
     verdicts = [
         one.model_copy(
             update={
@@ -124,16 +125,12 @@ def _on_a_grid(pairs: Pairs, private: set[str]) -> Pairs:
     return pairs.model_copy(update={"columns": columns})
 
 
-def _without_folders(node: Any, key: tuple[str, ...]) -> Any:
-    """A spec's tree with each path, and each option that looks like one, cut to its end."""
-    if isinstance(node, dict):
-        return {name: _without_folders(child, (*key, name)) for name, child in node.items()}
-    if isinstance(node, list):
-        return [_without_folders(child, key) for child in node]
-    if not isinstance(node, str):
-        return node
+def _without_folders(key: Key, value: Any) -> Any:
+    """A path in a spec, or an option that looks like one, is cut to its end."""
+    if not isinstance(value, str):
+        return value
     is_path = key[0] in ("data", "train") and key[-1] in _PATH_KEYS
     is_option = key[:2] in (("data", "options"), ("report", "formats"))
-    if is_path or (is_option and re.match(r"\S*[/\\]", node)):
-        return re.sub(r"(?s).*[/\\]", "…/", node.rstrip("/\\"))
-    return node
+    if is_path or (is_option and re.match(r"\S*[/\\]", value)):
+        return re.sub(r"(?s).*[/\\]", "…/", value.rstrip("/\\"))
+    return value

@@ -60,7 +60,7 @@ def _require_local(table: data.Data) -> None:
     if table.source is not None and table.source not in built_in(Dataset).names(Dataset):
         part = f"the dataset {quoted(table.source)}, which is not built in"
         raise refusal(part, "save it as a file and give its `path`", ("data", "source"))
-    if any(map(is_url, [table.path or "", *(file.path for file in table.files or ())])):
+    if any(map(is_url, table.paths)):
         part = "a download, since pandas would not check its `sha256`"
         raise refusal(part, "download the file and give its path", ("data",))
 

@@ -82,6 +82,11 @@ class Data(Reading):
     files: list[File] | None = Field(None, min_length=1, description="Files to join end to end.")
     missing_values: list[Cell] = Field([], description="Values that mark a gap in any column.")
 
+    @property
+    def paths(self) -> list[str]:
+        """Every file, folder, glob and URL that it names."""
+        return list(filter(None, [self.path, *(file.path for file in self.files or ())]))
+
 
 class Split(Section):
     """Which rows train the model, which steer its training, and which only score it."""

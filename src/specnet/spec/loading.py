@@ -1,13 +1,12 @@
 """From a file, a dict or a `Spec` to a checked spec that knows where it was written."""
 
-import copy
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from pydantic import BaseModel
 
@@ -17,7 +16,7 @@ from specnet.spec import limits, origins, secrets
 from specnet.spec.checking import check
 from specnet.spec.origins import Origin, Override, SpecFile
 from specnet.spec.root import Spec
-from specnet.spec.tree import Tree, leaves, merge, override, parse_override, value_at
+from specnet.spec.tree import Tree, leaves, map_leaves, merge, override, parse_override
 
 SpecLike = str | os.PathLike[str] | Mapping[str, Any] | Spec
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -104,6 +103,13 @@ def as_tree(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
 
 
+def is_spec_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    """Whether it names a spec, where a table or a run could stand too."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return os.fspath(source).lower().endswith(".toml") and not os.path.isdir(source)
+
+
 def is_url(path: str) -> bool:
     return re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", path) is not None
 
@@ -149,11 +155,12 @@ def _extended(
 
 def _anchored(tree: Tree, folder: Path) -> Tree:
     """The tree with its relative paths made absolute, starting from `folder`."""
-    paths = [(key, value) for key, value in leaves(tree) if _is_path(key, value)]
-    tree = copy.deepcopy(tree)
-    for key, path in paths:
-        value_at(tree, key[:-1])[key[-1]] = os.path.abspath(folder / os.path.expanduser(path))
-    return tree
+    paths = {
+        key: os.path.abspath(folder / os.path.expanduser(value))
+        for key, value in leaves(tree)
+        if _is_path(key, value)
+    }
+    return dict(map_leaves(tree, paths.get))
 
 
 def _is_path(key: Key, value: Any) -> bool:

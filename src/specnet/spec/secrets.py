@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from specnet.diagnostics import Key, Problems, errors
-from specnet.spec.tree import Tree, leaves
+from specnet.spec.tree import Tree, leaves, map_leaves
 
 HIDDEN = "***"
 
@@ -54,13 +54,13 @@ def without_credentials(text: str) -> str:
 
 def shareable(node: Any) -> Any:
     """A tree with the credentials of every URL in it hidden."""
-    if isinstance(node, dict):
-        return {name: shareable(child) for name, child in node.items()}
-    if isinstance(node, list):
-        return [shareable(child) for child in node]
-    for url in _urls_in(node):
-        node = node.replace(url, _hide(url))
-    return node
+
+    def hidden(_: Key, value: Any) -> Any:
+        for url in _urls_in(value):
+            value = value.replace(url, _hide(url))
+        return value
+
+    return map_leaves(node, hidden)
 
 
 def _urls_in(value: Any) -> list[str]:

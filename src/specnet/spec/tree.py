@@ -4,7 +4,7 @@ import datetime
 import json
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from specnet.diagnostics import Key, errors
@@ -168,6 +168,15 @@ def leaves(node: Any, key: Key = ()) -> Iterator[tuple[Key, Any]]:
             yield from leaves(child, (*key, part))
     else:
         yield key, node
+
+
+def map_leaves(node: Any, change: Callable[[Key, Any], Any], key: Key = ()) -> Any:
+    """A copy of the tree, in which each value is what `change` makes of its key and itself."""
+    if isinstance(node, dict):
+        return {name: map_leaves(child, change, (*key, name)) for name, child in node.items()}
+    if isinstance(node, list):
+        return [map_leaves(child, change, (*key, at)) for at, child in enumerate(node)]
+    return change(key, node)
 
 
 def settings(tree: Tree) -> dict[str, Any]:
