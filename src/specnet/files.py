@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,6 +44,13 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def require_not_among(output: Path, sources: Iterable[Path], what: str) -> None:
+    """Refuse to write over one of the files that the output is made from, which `what` names."""
+    if output.is_file() and any(path.is_file() and output.samefile(path) for path in sources):
+        message = f"writing {output} would destroy {what} that it is made from"
+        raise errors.CANNOT_WRITE.error(message, "choose another name")
 
 
 def is_partial(path: Path) -> bool:

@@ -58,7 +58,7 @@ def _docker(request: _Request) -> None:
     from specnet.docker.folder import write_folder
 
     run = request.run
-    write_folder(run.file(layout.ONNX_MODEL).parent, run.manifest, request.path)
+    write_folder(run.folder, run.manifest, request.path)
 
 
 @dataclass(frozen=True)

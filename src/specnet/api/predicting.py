@@ -78,9 +78,9 @@ def stream(
     if cluster is None:
         batches = _scored_here(run, data, keep, options, reading, observer)
     else:
-        from specnet.api.scattering import scattered
+        from specnet.api.cluster_scoring import scored_on_cluster
 
-        batches = scattered(run, data, keep, options, reading, cluster, observer)
+        batches = scored_on_cluster(run, data, keep, options, reading, cluster, observer)
     for batch in batches:
         yield batch.rename_columns([rename.get(name, name) for name in batch.schema.names])
 

@@ -6,21 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 import numpy as np
 import pyarrow as pa
 
-from specnet.api import predicting, sources
+from specnet.api import encoding, predicting, sources
 from specnet.api.sources import DataLike
-from specnet.diagnostics import RunError, errors
+from specnet.diagnostics import RunError
 from specnet.displays import Displayed
-from specnet.extras import require_full_install
+from specnet.extras import require_full_install, require_package
+from specnet.files import require_not_among
 from specnet.io import writers
 from specnet.io.cells import Cells
-from specnet.io.formats.expected import Expected
 from specnet.observer import Observer
-from specnet.parsing.levels import level_of, text_of
 from specnet.predict.predictor import USUAL, Options, Predictor
 from specnet.predict.scoring import Scorer
 from specnet.records.arrays import Matrix
@@ -29,6 +28,7 @@ from specnet.runs import folders, layout
 from specnet.runs.manifest import read_findings, read_manifest, verified
 from specnet.spec.data import Data, Reading
 from specnet.spec.loading import is_url
+from specnet.spec.tree import Tree
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +41,15 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 _WARN = Observer()
+
+
+class _PredictOptions(TypedDict, total=False):
+    keep: Sequence[str]
+    threshold: float | None
+    interval: float | None
+    strict: bool
+    reasons: int
+    rename: Mapping[str, str]
 
 
 def load(path: PathLike) -> "Run":
@@ -61,7 +70,8 @@ class Run(Displayed):
         self.path = path
         self.reports = dict(reports or {})
         """Where training wrote each report, by format. Empty for a run that was loaded."""
-        self._folder = path.absolute()
+        self.folder = path.absolute()
+        """`path` in a form that outlasts a change of the working folder."""
         self.manifest = read_manifest(path)
         self.name = self.manifest.plan.name
 
@@ -77,14 +87,15 @@ class Run(Displayed):
 
     def history_frame(self) -> "pd.DataFrame":
         """The history, indexed by epoch."""
-        from specnet.api.frames import history_frame
+        require_package("pandas", "`history_frame`", "read `history`")
+        import pandas as pd
 
-        return history_frame(self.history)
+        return pd.DataFrame(self.history).set_index("epoch").astype(float)
 
     @cached_property
     def findings(self) -> "Report":
         """Everything that the report shows."""
-        return read_findings(self._folder, self.manifest)
+        return read_findings(self.folder, self.manifest)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -94,43 +105,23 @@ class Run(Displayed):
 
     def file(self, name: str) -> Path:
         """One of the run's files, once it is known to be unchanged."""
-        return verified(self._folder, self.manifest, name)
+        return verified(self.folder, self.manifest, name)
+
+    def spec_tree(self) -> Tree:
+        """The spec that it was trained with, as plain tables."""
+        return tomllib.loads(self.file(layout.SPEC).read_text(encoding="utf-8"))
 
     @overload
     def predict(
-        self,
-        data: "pd.DataFrame | PathLike | Spec",
-        *,
-        keep: Sequence[str] = ...,
-        threshold: float | None = ...,
-        interval: float | None = ...,
-        strict: bool = ...,
-        reasons: int = ...,
-        rename: Mapping[str, str] = ...,
+        self, data: "pd.DataFrame | PathLike | Spec", **options: Unpack[_PredictOptions]
     ) -> "pd.DataFrame": ...
     @overload
     def predict(
-        self,
-        data: Mapping[str, Any],
-        *,
-        keep: Sequence[str] = ...,
-        threshold: float | None = ...,
-        interval: float | None = ...,
-        strict: bool = ...,
-        reasons: int = ...,
-        rename: Mapping[str, str] = ...,
+        self, data: Mapping[str, Any], **options: Unpack[_PredictOptions]
     ) -> dict[str, Any]: ...
     @overload
     def predict(
-        self,
-        data: Sequence[Mapping[str, Any]],
-        *,
-        keep: Sequence[str] = ...,
-        threshold: float | None = ...,
-        interval: float | None = ...,
-        strict: bool = ...,
-        reasons: int = ...,
-        rename: Mapping[str, str] = ...,
+        self, data: Sequence[Mapping[str, Any]], **options: Unpack[_PredictOptions]
     ) -> list[dict[str, Any]]: ...
     def predict(
         self,
@@ -338,17 +329,7 @@ class Run(Displayed):
         data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         """
-        plan, encoder = self.manifest.plan, self.scorer.predictor.encoder
-        with self.open_rows(data, None) as cells:
-            pieces = [encoder(values) for _, values in self.scorer.values(cells)]
-        for notice in cells.notices:
-            _WARN.notice(notice)
-        matrix = np.concatenate(pieces) if pieces else np.empty((0, encoder.width), np.float32)
-        inputs: dict[str, np.ndarray] = {
-            entry.name: matrix[:, span].astype(np.int32 if entry.is_index else np.float32)
-            for entry, span in zip(plan.inputs, plan.input_spans.values(), strict=True)
-        }
-        return inputs if len(inputs) > 1 else next(iter(inputs.values()))
+        return encoding.encode(self, data, _WARN)
 
     def encode_frame(self, data: DataLike) -> "pd.DataFrame":
         """What `encode` gives, with a name for each value. Several inputs are an outer level.
@@ -358,9 +339,7 @@ class Run(Displayed):
         data : path, spec, DataFrame, dict or list of dicts
             Raw rows, with the columns named as in training.
         """
-        from specnet.api.frames import encoded_frame
-
-        return encoded_frame(self.manifest.plan, self.encode(data), data)
+        return encoding.encode_frame(self, data, _WARN)
 
     def keras_model(self) -> Any:
         """The network over encoded inputs, loaded in Keras's safe mode."""
@@ -395,18 +374,9 @@ class Run(Displayed):
         observer : Observer, optional
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
-        from specnet.displays.report_path import ReportPath
-        from specnet.plugins.lookup import find_format, write_report
-        from specnet.reports.redaction import redacted
-        from specnet.spec.root import Format
+        from specnet.api.reporting import render_report
 
-        spec = tomllib.loads(self.file(layout.SPEC).read_text(encoding="utf-8"))
-        written = spec.get("report", {}).get("formats", [])
-        tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]
-        wanted = Format.model_validate({**next(iter(tables), {}), **options, "type": format})
-        found = find_format(wanted, ("report", "formats"), observer.warn)
-        path = write_report(found, redacted(self.findings, self.manifest.plan), self._folder)
-        return ReportPath(path) if format == "html" else path
+        return render_report(self, format, options, observer)
 
     def _title(self) -> str:
         from specnet.displays.scores import leading_scores
@@ -429,34 +399,12 @@ class Run(Displayed):
         observer: Observer = _WARN,
     ) -> AbstractContextManager[Cells]:
         """A table's cells, read with what the run knows of its columns."""
-        plan = self.manifest.plan
-        expected = Expected(
-            features=[column.name for column in plan.raw_features],
-            targets=[column.name for column in plan.raw_columns(plan.targets)],
-            reading=Reading(**dict(plan.reading)),
-            replaced_header=plan.replaced_header,
-            is_known_cell=lambda cell: level_of(cell) in self._known_cells,
-            strict=strict,
-        )
-        return sources.open_rows(data, reading, expected, plan, observer)
-
-    @cached_property
-    def _known_cells(self) -> set[str]:
-        plan = self.manifest.plan
-        return {
-            level_of(text_of(cell))
-            for column in (*plan.features, *plan.targets, *plan.sources)
-            for cell in (*column.levels, *column.missing_values)
-        }
+        return sources.open_rows(self.manifest.plan, data, reading, observer, strict=strict)
 
     def require_spare(self, output: Path, *tables: Path) -> None:
         """Refuse to write over one of the run's files, or one of `tables`."""
-        own = [self._folder / name for name in (layout.MANIFEST, *layout.SEALED)]
-        if output.is_file() and any(
-            path.is_file() and output.samefile(path) for path in [*tables, *own]
-        ):
-            message = f"writing {output} would destroy the table or the run that it is made from"
-            raise errors.CANNOT_WRITE.error(message, "choose another name")
+        own = [self.folder / name for name in (layout.MANIFEST, *layout.SEALED)]
+        require_not_among(output, [*tables, *own], "the table or the run")
 
 
 def _several(names: Sequence[str]) -> Sequence[str]:

@@ -1,6 +1,5 @@
 """Exporting a script. It is written from a compiled spec, so a run's is compiled again."""
 
-import tomllib
 from pathlib import Path
 
 from specnet.api.run import Run
@@ -8,7 +7,6 @@ from specnet.diagnostics import errors
 from specnet.io.reader import TableLike
 from specnet.observer import Observer, Silent
 from specnet.pipeline.compilation import Compilation, compile_spec
-from specnet.runs import layout
 from specnet.scripts.support import require_support
 from specnet.scripts.writing import write_script
 from specnet.spec.data import SOURCE_KEYS
@@ -23,7 +21,7 @@ def export_script(
 ) -> None:
     run = source if isinstance(source, Run) else None
     if isinstance(source, Run):
-        source = tomllib.loads(source.file(layout.SPEC).read_text(encoding="utf-8"))
+        source = source.spec_tree()
     loaded = load_spec(source)
     with loaded.locating():
         if not loaded.problems:

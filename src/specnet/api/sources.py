@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -18,7 +19,7 @@ from specnet.io.formats.expected import Expected
 from specnet.io.locating import local_paths
 from specnet.io.reader import TableLike, named_like, open_like
 from specnet.observer import Observer
-from specnet.parsing.levels import as_text, level_of
+from specnet.parsing.levels import as_text, level_of, text_of
 from specnet.parsing.names import Names
 from specnet.parsing.numbers import parse_number
 from specnet.records.plan import Plan
@@ -31,12 +32,9 @@ DataLike: TypeAlias = TableLike | Spec
 
 
 def open_rows(
-    data: DataLike | Data,
-    reading: Reading | None,
-    expected: Expected,
-    plan: Plan,
-    observer: Observer,
+    plan: Plan, data: DataLike | Data, reading: Reading | None, observer: Observer, *, strict: bool
 ) -> AbstractContextManager[Cells]:
+    expected = _expected(plan, strict=strict)
     if isinstance(data, Spec) or is_spec_path(data):
         return _open_spec(load_spec(data), reading or Reading(), expected, plan, observer)
     return open_like(data, reading, expected)
@@ -49,6 +47,25 @@ def files_behind(data: str | os.PathLike[str]) -> list[Path]:
     loaded = load_spec(data)
     tables = (found for path in loaded.spec.data.paths for found in local_paths(path))
     return [*loaded.files, *tables]
+
+
+def _expected(plan: Plan, *, strict: bool) -> Expected:
+    @cache
+    def known_cells() -> set[str]:  # Most files never need them, and there may be millions.
+        return {
+            level_of(text_of(cell))
+            for column in (*plan.features, *plan.targets, *plan.sources)
+            for cell in (*column.levels, *column.missing_values)
+        }
+
+    return Expected(
+        features=[column.name for column in plan.raw_features],
+        targets=[column.name for column in plan.raw_columns(plan.targets)],
+        reading=Reading(**dict(plan.reading)),
+        replaced_header=plan.replaced_header,
+        is_known_cell=lambda cell: level_of(cell) in known_cells(),
+        strict=strict,
+    )
 
 
 @contextmanager

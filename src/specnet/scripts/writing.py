@@ -12,7 +12,7 @@ import pandas as pd
 
 from specnet.compiler.planning import Compiled
 from specnet.diagnostics import errors
-from specnet.files import write_whole, writing
+from specnet.files import require_not_among, write_whole, writing
 from specnet.io.reader import TableLike
 from specnet.pipeline.compilation import Compilation
 from specnet.plugins.lookup import find_dataset, load_dataset
@@ -49,9 +49,7 @@ def write_script(compilation: Compilation, data: TableLike | None, path: Path) -
         raise errors.CANNOT_WRITE.error(f"there is no folder {folder}", "make it first")
     if (copy := _copy_of(loaded, data, path)) is None:
         files = files_of(loaded, data, folder)
-        if path.exists() and any(map(path.samefile, [*loaded.files, *(x.path for x in files)])):
-            message = f"writing {path} would destroy the table or the spec that it is made from"
-            raise errors.CANNOT_WRITE.error(message, "choose another name")
+        require_not_among(path, [*loaded.files, *(x.path for x in files)], "the table or the spec")
         write_whole(path, script_of(compiled, files, folder).text())
         return [path]
     beside = _free_name(folder, copy)

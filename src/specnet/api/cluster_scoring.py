@@ -42,7 +42,7 @@ class _Scored:
     notices: list[str]
 
 
-def scattered(
+def scored_on_cluster(
     run: "Run",
     data: DataLike,
     keep: Sequence[str],
