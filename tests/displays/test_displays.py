@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, dense, houses, invoke, price_spec, saved, stack
 
 import specnet
-from specnet.displays.blocks import Grid
+from specnet.displays.elements import Grid
 from specnet.displays.html import fragment
 from specnet.displays.progress import ProgressBar, default_observer
 from specnet.observer import Observer
@@ -145,4 +145,4 @@ def test_nothing_that_draws_is_loaded_until_something_is_shown():
     code = "import specnet, sys, json; specnet.load, specnet.inspect, specnet.validate; "
     code += "print(json.dumps(list(sys.modules)))"
     loaded = json.loads(subprocess.check_output([sys.executable, "-c", code]))
-    assert {"jinja2", "IPython", "specnet.displays.blocks"}.isdisjoint(loaded)
+    assert {"jinja2", "IPython", "specnet.displays.elements"}.isdisjoint(loaded)

@@ -23,7 +23,7 @@ from specnet.records.report import Outcome
 from specnet.runs import layout
 
 if TYPE_CHECKING:
-    from specnet.displays.blocks import Blocks, Grid
+    from specnet.displays.elements import Elements, Grid
 
 _MOST_ROWS = 200_000
 _OUTCOMES = {
@@ -70,7 +70,7 @@ class Comparison(Displayed):
         return f"Comparison of {counted(len(self.runs), 'run')}" + (f": {found}" if found else "")
 
     def grids(self) -> "Iterator[Grid]":
-        from specnet.displays.blocks import Grid
+        from specnet.displays.elements import Grid
         from specnet.displays.scores import score_grids
 
         if self.settings:
@@ -81,7 +81,7 @@ class Comparison(Displayed):
             yield Grid(["setting", *self.runs], rows)
         yield from score_grids(dict(zip(self.runs, self.metrics, strict=True)))
 
-    def _blocks(self) -> "Blocks":
+    def _elements(self) -> "Elements":
         from specnet.displays.plots import difference_plot
 
         yield from (f"Note: {notice}." for notice in self.notices)

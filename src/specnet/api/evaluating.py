@@ -1,6 +1,6 @@
 """`evaluate`: scores on new rows, overall and by segment, and whether they are good enough."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,10 @@ import numpy as np
 
 from specnet.api.sources import DataLike
 from specnet.diagnostics import Diagnostic, RunError, errors
-from specnet.diagnostics.wording import quoted
+from specnet.diagnostics.wording import counted, figure, quoted
+from specnet.displays import Displayed
+from specnet.displays.elements import Elements, Grid
+from specnet.displays.scores import leading_scores, score_grids
 from specnet.observer import Observer
 from specnet.predict.familiarity import Tally, notices_of
 from specnet.predict.labelled import read_labelled
@@ -49,7 +52,7 @@ class RequirementResult:
         )
 
 
-class Evaluation(dict[str, Scores]):
+class Evaluation(Displayed, dict[str, Scores]):
     """Scores by target and then metric. The rest is in its attributes."""
 
     rows: int
@@ -62,6 +65,27 @@ class Evaluation(dict[str, Scores]):
     @property
     def unmet(self) -> list[Diagnostic]:
         return [one.problem() for one in self.requirements if not one.met]
+
+    def met_sentences(self) -> list[str]:
+        met = (one for one in self.requirements if one.met)
+        return [f"{one.requirement} is met: {figure(one.score)}" for one in met]
+
+    def grids(self, label: str) -> Iterator[Grid]:
+        """`label` names the rows that were scored."""
+        saved = {f"saved: {name}": scores for name, scores in self.saved.items()}
+        yield from score_grids({label: self} | saved, marked=[label])
+        for column in dict.fromkeys(one.column for one in self.segments):
+            own = (one for one in self.segments if one.column == column)
+            yield from score_grids(dict(map(_labelled_scores, own)))
+
+    def __repr__(self) -> str:
+        return dict.__repr__(self)  # Scripts print it for its scores, and they are few.
+
+    def _title(self) -> str:
+        return f"Scores on {counted(self.rows, 'row')}: {leading_scores(self)}"
+
+    def _elements(self) -> Elements:
+        return [*self.grids("these rows"), *self.met_sentences()]
 
 
 def evaluate(
@@ -103,6 +127,12 @@ def evaluate(
     result.requirements = [_checked(one, result) for one in required]
     result.saved = _saved(run, list(result), observer)
     return result
+
+
+def _labelled_scores(segment: SegmentScores) -> tuple[str, dict[str, Scores]]:
+    state = "is missing" if segment.value is None else f"= {segment.value}"
+    scores = {target: {"rows": segment.rows} | own for target, own in segment.metrics.items()}
+    return f"{segment.column} {state}", scores
 
 
 def _checked(one: Requirement, scores: dict[str, Scores]) -> RequirementResult:

@@ -18,7 +18,7 @@ from specnet.spec.data import Reading
 from specnet.spec.loading import Overrides, is_spec_path, load_spec
 
 if TYPE_CHECKING:
-    from specnet.displays.blocks import Blocks
+    from specnet.displays.elements import Elements
 
 _FIRST_ROWS = 5
 
@@ -44,7 +44,7 @@ class Inspection(Displayed):
     def _title(self) -> str:
         return f"Inspection of {self.headline}"
 
-    def _blocks(self) -> "Blocks":
+    def _elements(self) -> "Elements":
         from specnet.displays.columns import column_grids
 
         notices = (f"Note: {notice}." for notice in self.notices)

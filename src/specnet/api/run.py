@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from specnet.api.evaluating import Evaluation
-    from specnet.displays.blocks import Blocks
+    from specnet.displays.elements import Elements
     from specnet.records.drift import Drift
     from specnet.records.report import Report
     from specnet.spec.root import Spec
@@ -283,12 +283,11 @@ class Run(Displayed):
             Hears notices, warnings and progress. By default the first two are Python warnings.
         """
         from specnet.api.evaluating import evaluate
-        from specnet.api.evaluation_display import DisplayedEvaluation
 
         found = evaluate(self, data, _several(by), threshold, _several(require), reading, observer)
         if found.unmet:
             raise RunError(found.unmet)
-        return DisplayedEvaluation.of(found)
+        return found
 
     def drift(
         self,
@@ -384,11 +383,11 @@ class Run(Displayed):
         part = next(part for part in ("test", "validation", "train") if part in self.metrics)
         return f"Run {self.path}: {part} {leading_scores(self.metrics[part])}"
 
-    def _blocks(self) -> "Blocks":
-        from specnet.displays.runs import run_blocks
+    def _elements(self) -> "Elements":
+        from specnet.displays.runs import run_elements
         from specnet.reports.redaction import redacted
 
-        return run_blocks(redacted(self.findings, self.manifest.plan))
+        return run_elements(redacted(self.findings, self.manifest.plan))
 
     def open_rows(
         self,

@@ -51,7 +51,9 @@ def evaluate(
     if as_json:
         show_json(_document(found))
     else:
-        _show(found, Path(data).name)
+        show_grids(found.grids(Path(data).name))
+        for sentence in found.met_sentences():
+            say(sentence)
         if threshold and found.saved:
             TERMINAL.notice("the saved scores are at the run's own threshold")
     if found.unmet:
@@ -67,14 +69,6 @@ def _document(found: "Evaluation") -> dict[str, Any]:
         "segments": list(map(asdict, found.segments)),
         "requirements": list(map(asdict, found.requirements)),
     } | ({"diagnostics": list(map(render.as_record, found.unmet))} if found.unmet else {})
-
-
-def _show(found: "Evaluation", label: str) -> None:
-    from specnet.api.evaluation_display import evaluation_grids, met_requirements
-
-    show_grids(evaluation_grids(found, label))
-    for sentence in met_requirements(found):
-        say(sentence)
 
 
 COMMANDS = [evaluate]

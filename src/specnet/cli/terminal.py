@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from specnet.diagnostics import Diagnostic, render
-from specnet.diagnostics.figures import score
-from specnet.diagnostics.wording import printable, shortened
+from specnet.diagnostics.figures import table_cell
+from specnet.diagnostics.wording import printable
 from specnet.observer import Observer
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     is_number = [
         any(isinstance(cell, int | float) for cell in column) for column in zip(*body, strict=True)
     ]
-    lines = [[_cell(cell) for cell in row] for row in [headings, *body]]
+    lines = [[printable(table_cell(x, _LONGEST_CELL)) for x in row] for row in [headings, *body]]
     widths = [max(map(render.cells_wide, column)) for column in zip(*lines, strict=True)]
     TERMINAL.clear()
     for at, line in enumerate(lines):
@@ -144,9 +144,3 @@ def show_scores(rows: dict[str, dict[str, dict[str, Any]]]) -> None:
 
     for grid in score_grids(rows):
         show_table(grid.headings, grid.rows)
-
-
-def _cell(value: Any) -> str:
-    if value is None or isinstance(value, float):
-        return score(value)
-    return printable(shortened(f"{value:,}" if type(value) is int else str(value), _LONGEST_CELL))

@@ -8,7 +8,7 @@ from specnet.diagnostics import render
 
 if TYPE_CHECKING:
     from specnet.api.inspection import Inspection
-    from specnet.displays.blocks import Grid
+    from specnet.displays.elements import Grid
 
 _CATEGORY_KEYS = {"name", "type", "count", "missing", "distinct", "levels"}
 _NUMBER_KEYS = {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from specnet.diagnostics.wording import figure
+from specnet.diagnostics.wording import figure, shortened
 
 _MOST_DECIMALS = 4
 
@@ -37,3 +37,10 @@ def in_hundredths(shares: Sequence[float]) -> list[float]:
     neediest = sorted(range(len(shares)), key=lambda at: whole[at] - 100 * shares[at])
     raised = neediest[: round(100 * sum(shares)) - sum(whole)]
     return [(count + (at in raised)) / 100 for at, count in enumerate(whole)]
+
+
+def table_cell(value: object, longest: int) -> str:
+    """A score, a count or a name, the last cut to so many characters."""
+    if value is None or isinstance(value, float):
+        return score(value)
+    return f"{value:,}" if type(value) is int else shortened(str(value), longest)

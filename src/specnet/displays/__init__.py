@@ -1,4 +1,4 @@
-"""How results look in a notebook and in the terminal. A result says what it shows, as blocks.
+"""How results look in a notebook and in the terminal. A result says what it shows, as elements.
 
 Every verb loads this file, so the rest of the package is imported only when something is shown.
 """
@@ -6,7 +6,7 @@ Every verb loads this file, so the rest of the package is imported only when som
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from specnet.displays.blocks import Blocks
+    from specnet.displays.elements import Elements
 
 
 class Displayed:
@@ -15,7 +15,7 @@ class Displayed:
     def _title(self) -> str:
         raise NotImplementedError
 
-    def _blocks(self) -> "Blocks":
+    def _elements(self) -> "Elements":
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -26,4 +26,4 @@ class Displayed:
     def _repr_html_(self) -> str:
         from specnet.displays.html import fragment
 
-        return fragment(self._title(), self._blocks())
+        return fragment(self._title(), self._elements())

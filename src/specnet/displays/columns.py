@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from specnet.diagnostics.wording import counted, figure, joined, shortened
-from specnet.displays.blocks import Grid
+from specnet.displays.elements import Grid
 from specnet.records.report import ColumnSummary
 
 _SHOWN_COLUMNS, _SHOWN_LEVELS, _DRAWN_LEVELS = 12, 4, 30

@@ -1,4 +1,4 @@
-"""Blocks as HTML for a notebook.
+"""Elements as HTML for a notebook.
 
 An untrusted notebook strips style sheets and inline SVG, and in a trusted one a style sheet reaches
 the whole page. So styles are attributes, figures are images, and text keeps the page's own colour.
@@ -13,10 +13,10 @@ from typing import Any
 
 import jinja2
 
-from specnet.diagnostics.wording import counted, printable, shortened
-from specnet.displays.blocks import Blocks, Grid
+from specnet.diagnostics.figures import table_cell
+from specnet.diagnostics.wording import counted, printable
+from specnet.displays.elements import Elements, Grid
 from specnet.reports import charts
-from specnet.reports.cells import cell
 from specnet.reports.html import templates
 from specnet.reports.tables import ReportTable
 
@@ -27,8 +27,8 @@ _MOST_ROWS, _LONGEST_TEXT = 60, 200
 _SVG = re.compile(r"<svg[^>]*?(viewBox=\"[^\"]*\")[^>]*>(.*)</svg>", re.DOTALL)
 
 
-def fragment(title: str, blocks: Blocks) -> str:
-    groups = groupby(blocks, key=lambda block: type(block).__name__)
+def fragment(title: str, elements: Elements) -> str:
+    groups = groupby(elements, key=lambda element: type(element).__name__)
     return _templates().get_template("display.html.jinja").render(title=title, groups=groups)
 
 
@@ -65,7 +65,7 @@ def _written(grid: Grid) -> ReportTable:
 
 
 def _cell(value: Any) -> str:
-    return shortened(value, _LONGEST_TEXT) if isinstance(value, str) else cell(value)
+    return table_cell(value, _LONGEST_TEXT)
 
 
 def _abridged(table: ReportTable) -> ReportTable:

@@ -13,7 +13,7 @@ from specnet.diagnostics.wording import (
     split_sentence,
 )
 from specnet.displays import Displayed
-from specnet.displays.blocks import Blocks, Grid, NetworkDiagram
+from specnet.displays.elements import Elements, Grid, NetworkDiagram
 from specnet.findings.description import describe_plan, layers_of
 from specnet.records.plan import Plan
 
@@ -29,7 +29,7 @@ class DisplayedPlan(Displayed, Plan):
         features = counted(len(self.features), "feature")
         return f"Plan for {targets}: {features}, {counted(self.parameters, 'parameter')}"
 
-    def _blocks(self) -> Blocks:
+    def _elements(self) -> Elements:
         described = describe_plan(self)
         columns, layers = plan_grids(described)
         return [columns, layers, NetworkDiagram(layers_of(self)), *plan_sentences(described)]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from specnet.displays.blocks import Plot
+from specnet.displays.elements import Plot
 from specnet.reports.charts import Chart
 
 _COLOURS = 6

@@ -8,7 +8,7 @@ from specnet.diagnostics.wording import counted, joined
 from specnet.displays import Displayed
 
 if TYPE_CHECKING:
-    from specnet.displays.blocks import Blocks
+    from specnet.displays.elements import Elements
 
 
 class Diagnostics(Displayed, list[Diagnostic]):
@@ -18,7 +18,7 @@ class Diagnostics(Displayed, list[Diagnostic]):
         counts = sorted(Counter(one.severity for one in self).items())
         return joined(counted(count, severity) for severity, count in counts) or "No problems"
 
-    def _blocks(self) -> "Blocks":
+    def _elements(self) -> "Elements":
         return self
 
     def __repr__(self) -> str:

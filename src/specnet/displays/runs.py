@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from specnet.diagnostics.wording import blend_sentences, refit_sentence
-from specnet.displays.blocks import Blocks, Plot
+from specnet.displays.elements import Elements, Plot
 from specnet.displays.scores import score_grids
 from specnet.records.report import MOST_TARGETS, Report, Verdict
 from specnet.reports import charts, tables
 from specnet.reports.training_story import training_story
 
 
-def run_blocks(report: Report) -> Blocks:
+def run_elements(report: Report) -> Elements:
     yield from report.diagnostics  # First, since a leak voids every score below it.
     for verdict in report.verdicts:
         yield f"{verdict.headline} {verdict.comparison}"

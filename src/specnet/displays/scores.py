@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from specnet.diagnostics.figures import score
 from specnet.diagnostics.wording import joined, shortened
-from specnet.displays.blocks import Grid
+from specnet.displays.elements import Grid
 from specnet.records.outcome import Scores
 
 

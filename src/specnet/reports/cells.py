@@ -4,17 +4,13 @@ import re
 from typing import Any
 
 from specnet.diagnostics import figures
-from specnet.diagnostics.wording import shortened
 
 _LONGEST_CELL = 60
 _BEFORE_A_TIME = re.compile(r"(?<=-\d\d)T(?=\d\d:)")
 
 
 def cell(value: Any) -> str:
-    """A score, a count or a name."""
-    if value is None or isinstance(value, float):
-        return figures.score(value)
-    return f"{value:,}" if type(value) is int else shortened(str(value), _LONGEST_CELL)
+    return figures.table_cell(value, _LONGEST_CELL)
 
 
 def amount(value: Any) -> str:

@@ -13,7 +13,7 @@ from specnet.api.run import PathLike
 from specnet.compiler.planning import compile_plan
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.displays import Displayed
-from specnet.displays.blocks import Blocks, Grid
+from specnet.displays.elements import Elements, Grid
 from specnet.displays.progress import default_observer
 from specnet.displays.scores import leading_metric, leading_scores, score_grids
 from specnet.files import write_whole
@@ -54,7 +54,7 @@ class CrossValidation(Displayed):
         summary = {name: self._statistic(name) for name in ("mean", "std")}
         return score_grids(rows | summary, marked=summary)
 
-    def _blocks(self) -> Blocks:
+    def _elements(self) -> Elements:
         from specnet.displays.plots import fold_plot
 
         yield from self.grids()

@@ -1,4 +1,4 @@
-"""What a display is made of. All the text in a block is plain, and is never read as markup."""
+"""What a display is made of. All the text in an element is plain, and is never read as markup."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -37,4 +37,4 @@ class NetworkDiagram:
     layers: "list[Layer]"
 
 
-Blocks: TypeAlias = "Iterable[str | Diagnostic | Grid | ReportTable | Plot | NetworkDiagram]"
+Elements: TypeAlias = "Iterable[str | Diagnostic | Grid | ReportTable | Plot | NetworkDiagram]"
