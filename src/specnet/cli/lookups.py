@@ -24,8 +24,7 @@ def datasets(as_json: bool) -> None:
             "options": list(one.options.model_fields) if one.options else [],
         }
         for plugin in plugins
-        for one in plugin.additions
-        if isinstance(one, Dataset)
+        for one in plugin.offers(Dataset)
     ]
     if as_json:
         show_json({"datasets": found})

@@ -1,19 +1,19 @@
 """From a name in a spec to what a plugin offers under it, with its options checked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 from pydantic import ValidationError
 
 from specnet.diagnostics import Diagnostic, Key, Problems, SpecnetError, errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
-from specnet.hooks import Block, Dataset, ReportFormat, Writer
-from specnet.hooks.loading import KINDS, Plugin, built_in, described, installed
+from specnet.hooks import Dataset, Writer
+from specnet.hooks.loading import KINDS, Addition, Kind, Plugin, built_in, described, installed
 from specnet.spec.base import keys_of
 from specnet.spec.checking import explain
 
-Kind = TypeVar("Kind", Dataset, ReportFormat, Block, Writer)
 Warn = Callable[[Diagnostic], None]
 
 
@@ -32,11 +32,21 @@ class Found(Generic[Kind]):
             self.key,
         )
 
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Whatever the plugin raises inside becomes its failure. specnet's own errors pass."""
+        try:
+            yield
+        except SpecnetError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self.failure(f"failed: {described(error)}") from None
+
 
 def offered(kind: type[Kind]) -> list[Kind]:
     """All of a kind, built in or installed. It loads every plugin."""
     plugins = [built_in(kind), *installed()]
-    return [one for plugin in plugins for one in plugin.additions if isinstance(one, kind)]
+    return [one for plugin in plugins for one in plugin.offers(kind)]
 
 
 def find(
@@ -46,17 +56,14 @@ def find(
     if name not in plugins[0].names(kind):
         plugins += installed()
     offers = [
-        (p, a) for p in plugins for a in p.additions if isinstance(a, kind) and a.name == name
+        (plugin, one) for plugin in plugins for one in plugin.offers(kind) if one.name == name
     ]
-    if len(offers) != 1:
-        raise _not_found(
-            KINDS[kind],
-            name,
-            [p for p, _ in offers],
-            plugins,
-            [n for p in plugins for n in p.names(kind)],
-            at,
-        )
+    if offers[1:]:
+        packages = listed(plugin.package for plugin, _ in offers)
+        message = f"{packages} each have a {KINDS[kind]} named {quoted(name)}"
+        raise errors.BROKEN_PLUGIN.error(message, "uninstall one of them", at)
+    if not offers:
+        raise _not_found(kind, name, plugins, at)
     for plugin in plugins:
         if plugin.warning:
             warn(plugin.warning)
@@ -65,18 +72,14 @@ def find(
     return Found(addition, plugin.package, _checked(unchecked, options, options_at), at)
 
 
-def _not_found(
-    noun: str, name: str, offering: list[Plugin], plugins: list[Plugin], known: list[str], at: Key
-) -> SpecnetError:
-    if offering:
-        message = f"{listed(p.package for p in offering)} each have a {noun} named {quoted(name)}"
-        return errors.BROKEN_PLUGIN.error(message, "uninstall one of them", at)
+def _not_found(kind: type[Addition], name: str, plugins: list[Plugin], at: Key) -> SpecnetError:
+    known = [one for plugin in plugins for one in plugin.names(kind)]
     broken = [warning.message for plugin in plugins if (warning := plugin.warning)]
-    message = "; ".join([f"there is no {noun} named {quoted(name)}", *broken])
+    message = "; ".join([f"there is no {KINDS[kind]} named {quoted(name)}", *broken])
     help = suggestion(name, known)
-    if noun == "dataset" and ("." in name or "/" in name):
+    if kind is Dataset and ("." in name or "/" in name):
         help = "for a file, write `path` in place of `source`"
-    elif noun == "writer" and not known:
+    elif kind is Writer and not known:
         help = "install a plugin that writes such URLs, as specnet-sql does for databases"
     return (errors.BROKEN_PLUGIN if broken else errors.NOT_INSTALLED).error(message, help, at)
 

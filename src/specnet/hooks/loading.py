@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import pluggy
 from pydantic import BaseModel
@@ -20,6 +20,7 @@ from specnet.spec.base import keys_of, plain_name
 from specnet.spec.layers import NAME_PATTERN, STOCK_LAYERS, Deferred
 
 Addition = Dataset | ReportFormat | Block | Writer
+Kind = TypeVar("Kind", Dataset, ReportFormat, Block, Writer)
 
 HOOKS: dict[str, type[Addition]] = {
     "specnet_datasets": Dataset,
@@ -53,6 +54,9 @@ class Plugin:
     entry: str = ""
     additions: list[Addition] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+
+    def offers(self, kind: type[Kind]) -> list[Kind]:
+        return [addition for addition in self.additions if isinstance(addition, kind)]
 
     def names(self, kind: type[Addition]) -> list[str]:
         return [addition.name for addition in self.additions if isinstance(addition, kind)]

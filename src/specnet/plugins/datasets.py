@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from specnet.diagnostics import SpecnetError
 from specnet.hooks import Dataset
 from specnet.hooks.finding import Found
-from specnet.hooks.loading import described
 from specnet.io.cells import Cells
 from specnet.io.formats.columnar import frame_batches, typed_cells
 
@@ -63,16 +61,12 @@ def _pieces(found: Found[Dataset]) -> Generator[Any]:
 
 
 def _loaded(found: Found[Dataset]) -> Generator[Any]:
-    try:
+    with found.calling():
         loaded: Any = found.addition.load(found.options)
         is_whole = _is_frame(loaded) or isinstance(
             loaded, str | Mapping | pa.RecordBatch | pa.Table
         )
         yield from loaded if isinstance(loaded, Iterable) and not is_whole else [loaded]
-    except SpecnetError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise found.failure(f"failed: {described(error)}") from None
 
 
 def _is_frame(piece: object) -> bool:

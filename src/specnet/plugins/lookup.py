@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from specnet.diagnostics import Key, SpecnetError
+from specnet.diagnostics import Key
 from specnet.hooks import Dataset, ReportContext, ReportFormat
 from specnet.hooks.finding import Found, Warn, find
-from specnet.hooks.loading import described
 from specnet.spec.data import Data
 from specnet.spec.root import Format
 
@@ -33,12 +32,8 @@ def load_dataset(found: Found[Dataset]) -> "pd.DataFrame":
 
 
 def write_report(found: Found[ReportFormat], report: "Report", folder: Path) -> str:
-    try:
+    with found.calling():
         written = found.addition.write(ReportContext(report, folder, found.options))
-    except SpecnetError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise found.failure(f"failed: {described(error)}") from None
     if not isinstance(written, str | Path):
         raise found.failure(
             f"returned a {type(written).__name__}, not the path or URL that it wrote"

@@ -1,7 +1,6 @@
 """Finding the writer for a URL, and handing it the predictions."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -28,11 +27,7 @@ def write_url(batches: Iterable[pa.RecordBatch], url: str, warn: Warn) -> None:
     try:
         _write(find(Writer, scheme, options, (), (), warn), address, _Supply(batches))
     except SpecnetError as error:
-        hidden = [
-            replace(one, message=scrub(one.message), help=scrub(one.help))
-            for one in error.diagnostics
-        ]
-        raise error_of(hidden) from None
+        raise error_of(list(map(scrub.diagnostic, error.diagnostics))) from None
 
 
 def _without_options(url: str, keys: list[str]) -> tuple[str, dict[str, str]]:

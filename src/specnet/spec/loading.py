@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeGuard
 
@@ -44,8 +44,7 @@ class LoadedSpec:
         return dict(secrets.shareable(self.tree))
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
-        message, help = self.scrub(diagnostic.message), self.scrub(diagnostic.help)
-        return origins.locate(replace(diagnostic, message=message, help=help), self.origins)
+        return origins.locate(self.scrub.diagnostic(diagnostic), self.origins)
 
     @contextmanager
     def locating(self) -> Iterator[None]:

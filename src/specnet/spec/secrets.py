@@ -2,10 +2,11 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote
 
-from specnet.diagnostics import Key, Problems, errors
+from specnet.diagnostics import Diagnostic, Key, Problems, errors
 from specnet.spec.tree import Tree, leaves, map_leaves
 
 HIDDEN = "***"
@@ -103,3 +104,6 @@ class Scrubber:
             pattern = re.escape(secret) if len(secret) > 5 else rf"(?<![\w.]){re.escape(secret)}\b"
             text = re.sub(pattern, self._stand_ins[secret].replace("\\", r"\\"), text)
         return without_credentials(text)
+
+    def diagnostic(self, found: Diagnostic) -> Diagnostic:
+        return replace(found, message=self(found.message), help=self(found.help))
