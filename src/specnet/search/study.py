@@ -17,12 +17,13 @@ from optuna.trial import TrialState
 
 from specnet.files import writing
 from specnet.records.report import Search, Trial
-from specnet.search.trials import Result, TrialRequest
+from specnet.search.trials import TrialRequest, TrialResult
 from specnet.spec.root import Dimension
 
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 _TRIALS_BEFORE_PRUNING = 5
-_RESULT, _BARS = "result", "bars"
+_RESULT, _MEDIANS = "result", "bars"
+"""Keys in the journal, which an interrupted search reads again."""
 
 
 class _AlreadyLocked(journal.JournalFileOpenLock):
@@ -60,9 +61,9 @@ class Study:
         """The next trial: first any that an interruption cut short, then new ones."""
         while self._interrupted:
             trial = self._interrupted.pop(0)
-            if _BARS in trial.user_attrs:
+            if _MEDIANS in trial.user_attrs:
                 return trial.number, TrialRequest(
-                    self._settings(trial.params), trial.user_attrs[_BARS]
+                    self._settings(trial.params), trial.user_attrs[_MEDIANS]
                 )
         # Seeded by the trial's number, so a search goes on just as it would have without a break.
         count = len(self._study.get_trials(deepcopy=False))
@@ -70,38 +71,33 @@ class Study:
             seed=(self._seed * 1_000_003 + count) % 2**32
         )
         fresh = self._study.ask(self._distributions)
-        fresh.set_user_attr(_BARS, bars := self._bars())
-        return fresh.number, TrialRequest(self._settings(fresh.params), bars)
+        fresh.set_user_attr(_MEDIANS, medians := self._medians())
+        return fresh.number, TrialRequest(self._settings(fresh.params), medians)
 
-    def tell(self, number: int, result: Result) -> None:
+    def tell(self, number: int, result: TrialResult) -> None:
         self._study.set_user_attr(f"{_RESULT} {number}", vars(result))
         self._study.tell(
             number, result.value if result.state == "complete" else None, _STATES[result.state]
         )
 
-    def known_result(self, attempt: TrialRequest) -> Result | None:
+    def known_result(self, request: TrialRequest) -> TrialResult | None:
         """The same settings train the same model, so a repeat needs no training."""
         complete = self._study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
-        twin = next((t for t in complete if self._settings(t.params) == attempt.settings), None)
-        return Result(**self._study.user_attrs[f"{_RESULT} {twin.number}"]) if twin else None
+        same = next((t for t in complete if self._settings(t.params) == request.settings), None)
+        return TrialResult(**self._study.user_attrs[f"{_RESULT} {same.number}"]) if same else None
 
-    def results(self) -> list[tuple[Trial, Result]]:
+    def results(self) -> list[TrialResult]:
+        """One for each of the `finished`."""
         stored = self._study.user_attrs
-        pairs = [(trial, Result(**stored[f"{_RESULT} {trial.number}"])) for trial in self.finished]
-        return [
-            (
-                Trial(
-                    number=t.number, state=r.state, value=r.value, settings=self._settings(t.params)
-                ),
-                r,
-            )
-            for t, r in pairs
-        ]
+        return [TrialResult(**stored[f"{_RESULT} {trial.number}"]) for trial in self.finished]
 
     def summary(self, metric: str) -> Search:
         scored = {trial.value for trial in self.finished if trial.state == TrialState.COMPLETE}
         shares = optuna.importance.get_param_importances(self._study) if len(scored) > 2 else {}
-        trials = [trial for trial, _ in self.results()]
+        trials = [
+            Trial(number=t.number, state=r.state, value=r.value, settings=self._settings(t.params))
+            for t, r in zip(self.finished, self.results(), strict=True)
+        ]
         return Search(
             metric=metric,
             best=self._study.best_trial.number,
@@ -115,11 +111,9 @@ class Study:
             for key, one in self._space.items()
         }
 
-    def _bars(self) -> list[float]:
+    def _medians(self) -> list[float]:
         """The median rule, worked out here because a worker cannot reach the study."""
-        curves = (
-            [r.errors for _, r in self.results() if r.state == "complete"] if self._prune else []
-        )
+        curves = [r.errors for r in self.results() if r.state == "complete"] if self._prune else []
         return (
             list(map(statistics.median, zip(*curves, strict=True)))
             if len(curves) >= _TRIALS_BEFORE_PRUNING

@@ -26,12 +26,12 @@ MILESTONES = (0.25, 0.5, 0.75)
 @dataclass(frozen=True)
 class TrialRequest:
     settings: dict[str, Any]
-    bars: list[float]
+    medians: list[float]
     """The error to stay under at each milestone; none if the trial may not be pruned."""
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     state: Literal["complete", "pruned", "failed"]
     value: float | None
     errors: list[float]
@@ -43,16 +43,16 @@ class _Pruned(Exception):
     pass
 
 
-def run_trial(shared: Shared, attempt: TrialRequest) -> Result:
+def run_trial(shared: Shared, request: TrialRequest) -> TrialResult:
     """Settings that diverge or do not compile fail their own trial, and no more."""
     try:
-        return _run(shared, attempt)
+        return _run(shared, request)
     except SpecnetError as error:
-        return Result("failed", None, [], error.diagnostics[0].message)
+        return TrialResult("failed", None, [], error.diagnostics[0].message)
 
 
-def _run(shared: Shared, attempt: TrialRequest) -> Result:
-    loaded = load_spec(shared.tree, attempt.settings)
+def _run(shared: Shared, request: TrialRequest) -> TrialResult:
+    loaded = load_spec(shared.tree, request.settings)
     Problems(loaded.problems).raise_any()
     compiled = compile_plan(prepare_or_raise(loaded.spec, shared.table))
     goal, parts = objective(compiled.prepared), compiled.prepared.parts
@@ -67,17 +67,17 @@ def _run(shared: Shared, attempt: TrialRequest) -> Result:
             lowest = min(lowest, sign * value)
             while len(errors) < len(due) and (record["epoch"] or 0) >= due[len(errors)]:
                 errors.append(lowest)
-                if attempt.bars and lowest > attempt.bars[len(errors) - 1]:
+                if request.medians and lowest > request.medians[len(errors) - 1]:
                     raise _Pruned
 
     try:
         model = fit_with_validation(compiled, on_epoch=on_epoch)
     except _Pruned:
-        return Result("pruned", sign * lowest, errors)
+        return TrialResult("pruned", sign * lowest, errors)
     value = _ValidationScore(compiled, goal, parts.validation).of(model.validation_outputs)
     if value is None or not math.isfinite(value):
-        return Result("failed", None, [], f"{goal.name} is undefined on the validation rows")
-    return Result("complete", value, errors + [lowest] * (len(due) - len(errors)))
+        return TrialResult("failed", None, [], f"{goal.name} is undefined on the validation rows")
+    return TrialResult("complete", value, errors + [lowest] * (len(due) - len(errors)))
 
 
 class _ValidationScore:

@@ -4,7 +4,7 @@ import shutil
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from specnet.api.run import PathLike, Run
 from specnet.compiler.planning import compile_plan
@@ -21,7 +21,7 @@ from specnet.processes.workers import Workers
 from specnet.records.report import Search
 from specnet.runs import folders, layout
 from specnet.runs.start import Start
-from specnet.search.trials import Result, run_trial
+from specnet.search.trials import TrialResult, run_trial
 from specnet.search.workers import open_workers
 from specnet.spec.layers import Dense, Dropout
 from specnet.spec.loading import Overrides, SpecLike, load_spec
@@ -142,18 +142,20 @@ def _search(
             done, detail = done + 1, f"trial {number}: {result.state}, {figure(result.value)}"
             if result.state == "failed":
                 observer.notice(f"trial {number} failed: {result.reason}")
-    if not any(result.state == "complete" for _, result in study.results()):
+    if not any(result.state == "complete" for result in study.results()):
         raise errors.DIVERGED.error(
             "every trial failed", "narrow [tune.space] to settings that can train"
         )
 
 
-def _next_result(study: "Study", workers: Workers[Result], wanted: int) -> tuple[int, Result]:
+def _next_result(
+    study: "Study", workers: Workers[TrialResult], wanted: int
+) -> tuple[int, TrialResult]:
     while workers.running < wanted and workers.has_room:
-        number, attempt = study.ask()
-        if known := study.known_result(attempt):
+        number, request = study.ask()
+        if known := study.known_result(request):
             return number, known
-        workers.start(number, attempt)
+        workers.start(number, request)
     return workers.next_result()
 
 
@@ -167,30 +169,21 @@ def _winner(compilation: Compilation, search: Search) -> Compilation:
 
 def _usual_space(spec: Spec) -> dict[str, Dimension]:
     """The learning rate, the first hidden layer's width and any dropout, around the spec's own."""
-
-    space: dict[str, Any] = {}
     if not isinstance(spec.model, Written):
         return {
             "model.units": Dimension(choices=[64, 128, 256]),
             "model.depth": Dimension(low=2, high=4),
         }
+    space, layers = {}, spec.model.layers
     if isinstance(rate := spec.train.optimizer.learning_rate, float):
         highest = max(rate, min(rate * 30, spec.train.optimizer.highest_sane_rate))
-        space["train.optimizer.learning_rate"] = {"low": rate / 10, "high": highest, "log": True}
-    layers = spec.model.layers
+        space["train.optimizer.learning_rate"] = Dimension(low=rate / 10, high=highest, log=True)
     is_stack = not any(layer.sources or layer.share for layer in layers)
-    if (
-        is_stack
-        and isinstance(first := layers[0], Dense)
-        and any(isinstance(x, Dense) for x in layers[1:])
-    ):
-        space["model.layers.0.units"] = {
-            "choices": [-(-first.units // 2), first.units, first.units * 2]
-        }
+    is_first_hidden = is_stack and any(isinstance(layer, Dense) for layer in layers[1:])
+    if is_first_hidden and isinstance(first := layers[0], Dense):
+        widths = [-(-first.units // 2), first.units, first.units * 2]
+        space["model.layers.0.units"] = Dimension(choices=widths)
     for at, layer in enumerate(layers):
         if isinstance(layer, Dropout):
-            space[f"model.layers.{at}.rate"] = {"low": 0.0, "high": 0.5}
-    return {
-        key: Dimension(**one)
-        for key, one in (space or {"train.batch_size": {"choices": [16, 64, 256]}}).items()
-    }
+            space[f"model.layers.{at}.rate"] = Dimension(low=0.0, high=0.5)
+    return space or {"train.batch_size": Dimension(choices=[16, 64, 256])}

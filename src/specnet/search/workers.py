@@ -14,6 +14,7 @@ from specnet.diagnostics import errors
 from specnet.extras import require_extra
 from specnet.io.memory import TENSORFLOW_BYTES, require_memory
 from specnet.pipeline.compilation import Compilation
+from specnet.predict.rows import place_in_rows
 from specnet.processes.pool import process_pool
 from specnet.processes.workers import Workers, on_cluster
 from specnet.spec.tree import Tree
@@ -39,15 +40,11 @@ class Shared:
     @classmethod
     def of(cls, compilation: Compilation) -> "Shared":
         tree = {key: value for key, value in compilation.loaded.tree.items() if key != "data"}
-        return cls(tree, replace(compilation.compiled.prepared.table, place=_row_place))
+        return cls(tree, replace(compilation.compiled.prepared.table, place=place_in_rows))
 
     def stop_if_halted(self) -> None:
         if self.halt and self.halt.is_set():
             raise futures.CancelledError
-
-
-def _row_place(row: int) -> str:
-    return f"row {row + 1}"
 
 
 def open_workers(
