@@ -1,7 +1,7 @@
 """Building an ONNX graph with Python's operators."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,23 @@ class Value:
         """An operator whose other inputs are positions, axes or a shape."""
         inputs = [self, *(self.graph.constant(index, np.int64) for index in indices)]
         return self.graph.node(kind, inputs, self.dtype, **attributes)
+
+    def mapped(self, table: Mapping[Any, int], otherwise: int) -> "Value":
+        """The table's whole number for each text or whole number."""
+        table = table or {-1: otherwise}  # The operator takes no empty list.
+        return self.graph.node(
+            "LabelEncoder",
+            [self],
+            np.int64,
+            domain="ai.onnx.ml",
+            values_int64s=list(table.values()),
+            default_int64=otherwise,
+            **{"keys_strings" if self.dtype is object else "keys_int64s": list(table)},
+        )
+
+    def chosen(self, mask: "Value") -> "Value":
+        """The rows for which the mask is true."""
+        return self.graph.node("Compress", [self, mask], self.dtype, axis=0)
 
     def cast(self, dtype: type) -> "Value":
         return self.graph.node("Cast", [self], dtype, to=_onnx_type(dtype))

@@ -34,15 +34,7 @@ Spellings = Iterable[tuple[str, float]]
 def level_codes(texts: Value, levels: Sequence[str], markers: Markers) -> tuple[Value, Value]:
     """Each text's code, `GAP` or `UNSEEN`: without guesses, and then with them."""
     known = LevelCodes(levels, markers)
-    exact = texts.graph.node(
-        "LabelEncoder",
-        [texts],
-        np.int64,
-        domain="ai.onnx.ml",
-        keys_strings=list(known.by_text),
-        values_int64s=list(map(_whole, known.by_text.values())),
-        default_int64=_UNSEEN,
-    )
+    exact = texts.mapped({text: _whole(code) for text, code in known.by_text.items()}, _UNSEEN)
     common = [level for level in levels[:_MOST_LEVELS] if len(level) <= _LONGEST_LEVEL]
     certain = _retried(texts, exact, _same(known, [*common, "", *sorted(markers.texts)]))
     return certain, _retried(texts, certain, _guessed(known, common))
@@ -71,8 +63,7 @@ def _retried(texts: Value, codes: Value, spellings: Spellings) -> Value:
     if not patterns:
         return codes
     graph, is_unseen = texts.graph, codes.op("Equal", _UNSEEN)
-    unseen = graph.node("Compress", [texts, is_unseen], object, axis=0)
-    found = _position(unseen, ["|".join(alike) for alike in patterns.values()])
+    found = _position(texts.chosen(is_unseen), ["|".join(alike) for alike in patterns.values()])
     retried = graph.constant([_UNSEEN, *patterns], np.int64).indexed("Gather", found)
     # A running count takes each unseen row to its own answer, past one spare entry.
     padded = graph.constant([_UNSEEN], np.int64).op("Concat", retried, axis=0)

@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
@@ -37,18 +36,18 @@ def text_vectors(texts: Value, is_gap: Value, vectoriser: Vectoriser) -> Value:
     )
     known = {*alphabet.points.tolist(), *pairs.values(), *(x for pair in pairs for x in pair)}
     by_character = {chr(point): point for point in known} | singles | {"": -1}
-    grid = _mapped(characters, by_character, 0)
+    grid = characters.mapped(by_character, 0)
     count, width = (grid.op("Shape", start=at, end=at + 1) for at in (0, 1))
     points = grid.indexed("Reshape", [-1])
     owners, is_real = _positions(points) // width, points >= 0
-    points, owners = _chosen(points, is_real), _chosen(owners, is_real)
+    points, owners = points.chosen(is_real), owners.chosen(is_real)
     composed = {first * _POINTS + second: whole for (first, second), whole in pairs.items()}
     for _ in range(_STACKED_MARKS):
-        wholes = _mapped(points * _POINTS + _shifted(points, 1), composed, 0)
+        wholes = (points * _POINTS + _shifted(points, 1)).mapped(composed, 0)
         stays = _shifted(wholes, -1) <= 0
-        points, owners = _chosen(where(wholes >= 1, wholes, points), stays), _chosen(owners, stays)
-    codes = _mapped(
-        points, dict(zip(alphabet.points.tolist(), alphabet.codes.tolist(), strict=True)), 0
+        points, owners = where(wholes >= 1, wholes, points).chosen(stays), owners.chosen(stays)
+    codes = points.mapped(
+        dict(zip(alphabet.points.tolist(), alphabet.codes.tolist(), strict=True)), 0
     )
     codes = where(is_gap.indexed("Gather", owners), 0, codes)
     vectors: Value = vectoriser.apply(codes, owners, count, ONNX_TEXT)
@@ -72,20 +71,6 @@ def _compositions(with_hangul: bool) -> tuple[dict[str, int], dict[tuple[int, in
     return singles, pairs
 
 
-def _mapped(x: Value, table: dict[Any, int], otherwise: int) -> Value:
-    table = table or {-1: otherwise}  # The operator takes no empty list.
-    keys = {"keys_strings" if x.dtype is object else "keys_int64s": list(table)}
-    return x.graph.node(
-        "LabelEncoder",
-        [x],
-        np.int64,
-        domain="ai.onnx.ml",
-        values_int64s=list(table.values()),
-        default_int64=otherwise,
-        **keys,
-    )
-
-
 def _length(x: Value) -> Value:
     return x.graph.node("Shape", [x], np.int64, end=1)
 
@@ -96,10 +81,6 @@ def _positions(x: Value) -> Value:
 
 def _zeros(shape: Value, dtype: type) -> Value:
     return shape.graph.constant(0, dtype).indexed("Expand", shape)
-
-
-def _chosen(x: Value, mask: Value) -> Value:
-    return x.graph.node("Compress", [x, mask], x.dtype, axis=0)
 
 
 def _shifted(x: Value, by: int) -> Value:
@@ -129,14 +110,14 @@ def _counted(x: Value) -> Sequence[Value]:
 
 ONNX_TEXT = SimpleNamespace(
     shifted=_shifted,
-    chosen=_chosen,
+    chosen=Value.chosen,
     take=_take,
     positions=_positions,
     length=_length,
     running_count=lambda x: x.cast(np.int64).indexed("CumSum", 0),
     sums=_sums,
     end_to_end=lambda parts: side_by_side(parts, axis=0),
-    find=lambda keys, x: _mapped(x, {key: at for at, key in enumerate(keys.tolist())}, -1),
+    find=lambda keys, x: x.mapped({key: at for at, key in enumerate(keys.tolist())}, -1),
     counted=_counted,
     where=lambda condition, yes, no: where(condition, yes, yes.graph.constant(no, yes.dtype)),
     minimum=lambda x, y: x.op("Min", y),

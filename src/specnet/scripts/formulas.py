@@ -9,6 +9,7 @@ import numpy as np
 from specnet.columns.formula import computed, operand_for
 from specnet.columns.registry import type_named
 from specnet.columns.table import Column
+from specnet.encoding.numbers import DAY
 from specnet.formulas.binding import bind
 from specnet.formulas.syntax import Term, parse
 from specnet.records.arrays import Mask
@@ -17,7 +18,9 @@ from specnet.scripts.support import refusal
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 """How tightly Python binds an expression."""
-ARITHMETIC = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT}
+_BINDINGS = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT}
+ARITHMETIC = (*_BINDINGS, "negative", "days")
+"""The operations that are written alike for pandas and for Keras."""
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TEMPLATES = {
     **{name: f"np.{name}({{}})" for name in ("abs", "log", "log1p", "exp", "sqrt", "floor")},
@@ -42,10 +45,12 @@ def constant(value: float) -> Expression:
 
 
 def arithmetic(operation: str, arguments: Sequence[Expression]) -> Expression:
-    """One of `ARITHMETIC`, or a negation, with no more brackets than it needs."""
+    """One of `ARITHMETIC`, with no more brackets than it needs."""
+    if operation == "days":
+        return arithmetic("/", [*arguments, constant(DAY)])
     if operation == "negative":
         return Expression(f"-{arguments[0].within(POWER)}", SIGN)
-    (left, right), binding = arguments, ARITHMETIC[operation]
+    (left, right), binding = arguments, _BINDINGS[operation]
     return Expression(f"{left.within(binding)} {operation} {right.within(binding + 1)}", binding)
 
 
@@ -109,12 +114,10 @@ class ColumnFormulas:
 
 def _operation(operation: str, arguments: list[Expression]) -> Expression:
     codes = [one.code for one in arguments]
-    if operation in (*ARITHMETIC, "negative"):
+    if operation in ARITHMETIC:
         return arithmetic(operation, arguments)
     if operation == "**":
         return Expression(f"{arguments[0].within(ATOM)} ** {arguments[1].within(SIGN)}", POWER)
-    if operation == "days":
-        return arithmetic("/", [*arguments, constant(86_400)])
     if operation in COMPARISONS:
         return Expression(f"({codes[0]} {operation} {codes[1]}).astype(float)")
     if operation == "not":

@@ -69,10 +69,8 @@ def _expression(term: Term, is_branch: bool = False) -> Expression:
 
 def _operation(term: Term, arguments: list[Expression]) -> Expression:
     operation, codes = term.operation, [one.code for one in arguments]
-    if operation in (*ARITHMETIC, "negative"):
+    if operation in ARITHMETIC:
         return arithmetic(operation, arguments)
-    if operation == "days":
-        return arithmetic("/", [*arguments, constant(86_400)])
     if operation in ("and", "or"):
         codes = [f"{code} != 0".join(_CAST) for code in codes]
     if operation in _FOLDS:
