@@ -1,6 +1,7 @@
 """Every metric, defined once, from predictions.
 
 They run at each epoch, where scikit-learn's checks of its input would cost more than training.
+None multiplies matrices, since BLAS's threads would then spin on a core that training needs.
 """
 
 import math
@@ -149,9 +150,7 @@ def _pinball(predictions: Predictions) -> float:
 
 METRICS: dict[str, Callable[[Predictions], float]] = {
     "mse": lambda predictions: predictions.row_errors.mean(),
-    "rmse": lambda predictions: math.sqrt(
-        predictions.errors @ predictions.errors / len(predictions.errors)
-    ),
+    "rmse": lambda predictions: math.sqrt(predictions.row_errors.mean()),
     "mae": lambda predictions: np.abs(predictions.errors).sum() / len(predictions.errors),
     "mape": lambda predictions: 100 * np.abs(predictions.errors / predictions.truth).mean(),
     "r2": _r2,

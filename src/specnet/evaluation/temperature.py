@@ -39,7 +39,9 @@ def _losses(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> Floa
     sample = slice(None, None, len(outputs) * len(head.units) // _MOST_CELLS + 1)
     outputs, taught, weights = outputs[sample], head.taught(truth[sample]), weights[sample]
     if head.output.task == "regression":
-        return np.asarray(weights @ (outputs[:, head.units] - taught) ** 2 / len(weights))
+        return np.asarray(
+            np.mean(weights[:, None] * (outputs[:, head.units] - taught) ** 2, axis=0)
+        )
     taught = np.hstack([1 - taught, taught]) if head.output.task == "binary" else taught
     logits = _logits(head, outputs)
     scaled = (logits - logits.max(axis=1, keepdims=True)).astype(np.float32)
@@ -47,5 +49,5 @@ def _losses(head: Head, outputs: Floats, truth: Floats, weights: Floats) -> Floa
     undone = np.log(head.target.class_weights or np.ones(logits.shape[1]), dtype=np.float32)
     undone = undone[::-1] if head.output.task == "binary" and not head.target.positive else undone
     spread = [np.log(np.exp(scaled / np.float32(t) - undone).sum(axis=1)) for t in TEMPERATURES]
-    right = (taught * scaled).sum(axis=1) / TEMPERATURES[:, None] - taught @ undone
-    return np.asarray((np.array(spread) - right) @ weights / len(weights))
+    right = (taught * scaled).sum(axis=1) / TEMPERATURES[:, None] - (taught * undone).sum(axis=1)
+    return np.asarray(np.mean((np.array(spread) - right) * weights, axis=1))
