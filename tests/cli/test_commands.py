@@ -266,3 +266,10 @@ def test_names_say_which_column_is_which_under_a_foreign_header(run):
     rows.set_axis(["Ort", "Fläche", "Zimmer", "Datum"], axis=1).to_csv("foreign.csv", index=False)
     named = invoke_json("predict", run.path, "foreign.csv", "--names", 'town, area,"rooms",listed')
     assert named == invoke_json("predict", run.path, "own.csv")
+
+
+def test_a_reading_option_is_not_silently_ignored_for_one_row(run):
+    cells = ("town=Ayr", "area=1,500", "rooms=2", "listed=2021-01-01")
+    arguments = ["predict", run.path, *(f"--row={cell}" for cell in cells)]
+    assert "are for a file" in invoke(*arguments, "--decimal", ",").stderr
+    assert "are for a file" not in invoke(*arguments).stderr

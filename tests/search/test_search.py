@@ -297,3 +297,9 @@ def test_watch_wakes_for_a_new_file_that_matches_the_glob(tmp_path):
     houses().to_csv("two.csv", index=False)
     waiter.join(20)
     assert not waiter.is_alive()
+
+
+@pytest.mark.parametrize("folds", [0, 1])
+def test_cv_needs_two_folds(folds):
+    with pytest.raises(specnet.SpecError, match="2 or more"):
+        specnet.cross_validate(price_spec(), houses(), folds=folds)

@@ -72,6 +72,8 @@ def stream(
     cluster: str | None = None,
 ) -> Iterator[pa.RecordBatch]:
     if isinstance(data, Mapping) and cluster is None:
+        if reading is not None:
+            observer.notice("reading options are for a file; a row is read as in training")
         yield pa.RecordBatch.from_pylist([answer(run, data, keep, options, rename, observer)])
         return
     _check(run.scorer, keep, options, rename)

@@ -12,6 +12,8 @@ import pyarrow as pa
 from specnet.api.run import PathLike
 from specnet.compiler.planning import compile_plan
 from specnet.compiler.prepare.prepared import prepare_or_raise
+from specnet.diagnostics import errors
+from specnet.diagnostics.wording import counted
 from specnet.displays import Displayed
 from specnet.displays.elements import Elements, Grid
 from specnet.displays.progress import default_observer
@@ -99,6 +101,10 @@ def cross_validate(
     observer : Observer, optional
         Hears notices, warnings and progress. By default the first two are Python warnings.
     """
+    if folds < 2:
+        raise errors.BAD_SPLIT.error(
+            f"cross-validation cannot have {counted(folds, 'fold')}", "ask for 2 or more"
+        )
     observer = observer or default_observer()
     compilation = compile_spec(load_spec(spec, set), data, observer)
     prepared = compilation.compiled.prepared
