@@ -20,7 +20,7 @@ _LISTED_COLUMNS = 30
 
 @shell.command()
 @shell.run_argument
-@click.argument("data", type=click.Path(allow_dash=True))
+@shell.data_argument
 @click.option("--strict", is_flag=True, help="Exit 1 if anything has moved.")
 @click.option("--output", "-o", type=click.Path(), metavar="FILE", help="Also write an .html page.")
 @shell.json_option

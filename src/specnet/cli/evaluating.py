@@ -19,13 +19,9 @@ if TYPE_CHECKING:
 
 @shell.command()
 @shell.run_argument
-@click.argument("data", type=click.Path(allow_dash=True))
+@shell.data_argument
 @click.option("--by", multiple=True, metavar="COLUMN", help="Also score each of its segments.")
-@click.option(
-    "--threshold",
-    type=shell.SHARE,
-    help="The probability from which the positive label is predicted.",
-)
+@shell.threshold_option
 @click.option(
     "--require",
     multiple=True,

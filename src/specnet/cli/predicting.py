@@ -54,11 +54,7 @@ def _shared_options(function: shell.Function) -> shell.Function:
 
 @shell.command()
 @_shared_options
-@click.option(
-    "--threshold",
-    type=shell.SHARE,
-    help="The probability from which the positive label is predicted.",
-)
+@shell.threshold_option
 @click.option(
     "--interval", type=shell.SHARE, help="Add bounds that cover this share of rows, such as 0.9."
 )

@@ -24,6 +24,10 @@ SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 spec_argument = click.argument("spec", type=PATH)
 run_argument = click.argument("run", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+data_argument = click.argument("data", type=click.Path(allow_dash=True))
+threshold_option = click.option(
+    "--threshold", type=SHARE, help="The probability from which the positive label is predicted."
+)
 set_option = click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change one value of the spec."
 )

@@ -45,7 +45,7 @@ class Baselines:
         self._futures: dict[str, list[Future[dict[str, Estimate]]]] = {}
         self._sampled = ""
         plan, prepared = compiled.plan, compiled.prepared
-        outputs = sum(1 if target.is_binary else len(target.levels) or 1 for target in plan.targets)
+        outputs = sum(target.score_count for target in plan.targets)
         cells_a_row = plan.value_count * outputs * len(holdouts)
         most = min(max(_CELL_BUDGET // max(cells_a_row, 1), _FEWEST_ROWS), _MOST_ROWS)
         for holdout in holdouts:

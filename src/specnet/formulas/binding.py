@@ -19,7 +19,7 @@ class Kind(StrEnum):
 
 
 _ORDERED: tuple[Kind, ...] = (Kind.NUMBER, Kind.DATE, Kind.TIME)
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TAKES: dict[str, tuple[Kind, ...]] = {
     **dict.fromkeys(("-", "<", "<=", ">", ">=", "min", "max", "clip", "where"), _ORDERED),
     **dict.fromkeys(("==", "!=", "is_gap"), (*_ORDERED, Kind.CATEGORY)),
@@ -57,7 +57,7 @@ def bind(term: Term, operands: Mapping[str, Operand], at: Key | None = None) -> 
     if term.operation == "quote":
         message = f"{quoted(term.text)} is in quotes, but is not compared with a category or a date"
         raise fault(message, "a column's name goes in `backticks`", at, term.offset)
-    if term.operation in _COMPARISONS and (compared := _with_literal(term, operands, at)):
+    if term.operation in COMPARISONS and (compared := _with_literal(term, operands, at)):
         return compared, Kind.NUMBER
     arguments, kinds = zip(*(bind(one, operands, at) for one in term.arguments), strict=True)
     alike = list(zip(arguments, kinds, strict=True))

@@ -132,7 +132,7 @@ def described(
 def synthetic_rows(plan: Plan, distributions: Distributions, count: int) -> Floats:
     """A Latin hypercube: each column follows its distribution, and is shuffled on its own."""
     columns = plan.value_columns
-    rows = np.empty((count, sum(map(len, columns.values()))))
+    rows = np.empty((count, plan.value_count))
     orders = shuffles(len(plan.features), count, seed=0)
     for feature, order in zip(plan.features, orders, strict=True):
         (own, *further), found = columns[feature.name], distributions.features[feature.name]

@@ -85,7 +85,7 @@ class Scorer:
         """The prediction columns, with no rows."""
         if not options.needs_contributions:
             return self.predictor.answers(np.empty((0, self.plan.output_width)), options)
-        values = np.empty((0, sum(map(len, self.plan.value_columns.values()))))
+        values = np.empty((0, self.plan.value_count))
         return self.answer(values, place_in_rows, options, _cells_of_rows([]))
 
     def copied(

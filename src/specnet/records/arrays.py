@@ -48,6 +48,11 @@ class Parts:
         """The rows that some member validates on."""
         return self._union([fold.validation for fold in self.folds])
 
+    @property
+    def used(self) -> Rows:
+        """The rows of every part, in order."""
+        return np.union1d(self.fitting, self.test)
+
     def _union(self, chosen_by_fold: list[Rows]) -> Rows:
         chosen = np.zeros(len(self.fitting), dtype=bool)
         for some in chosen_by_fold:

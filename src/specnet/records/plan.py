@@ -200,6 +200,11 @@ class Target(ColumnPlan):
         return len(self.levels) == 2
 
     @property
+    def score_count(self) -> int:
+        """How many numbers a model must give for a row. Two classes need only one."""
+        return len(self.levels) if len(self.levels) > 2 else 1
+
+    @property
     def tunes_threshold(self) -> bool:
         return not isinstance(self.threshold, float)
 

@@ -10,7 +10,7 @@ from specnet.columns.formula import computed, operand_for
 from specnet.columns.registry import type_named
 from specnet.columns.table import Column
 from specnet.encoding.numbers import DAY
-from specnet.formulas.binding import bind
+from specnet.formulas.binding import COMPARISONS, bind
 from specnet.formulas.syntax import Term, parse
 from specnet.records.arrays import Mask
 from specnet.scripts.code import call, cells, number
@@ -21,7 +21,6 @@ SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 _BINDINGS = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT}
 ARITHMETIC = (*_BINDINGS, "negative", "days")
 """The operations that are written alike for pandas and for Keras."""
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TEMPLATES = {
     **{name: f"np.{name}({{}})" for name in ("abs", "log", "log1p", "exp", "sqrt", "floor")},
     **{x: f'pd.to_datetime({{}}, unit="s").dt.{x}' for x in ("year", "month", "weekday", "hour")},

@@ -16,7 +16,7 @@ from specnet.columns.table import Column
 from specnet.compiler.planning import Compiled
 from specnet.compiler.prepare.columns import gap_markers
 from specnet.compiler.prepare.formulas import formulas_of, in_working_order, reads_of, upstream
-from specnet.compiler.prepare.rows import gap_rule, value_in
+from specnet.compiler.prepare.rows import gap_rule_name, value_in
 from specnet.diagnostics.wording import quoted
 from specnet.encoding.numbers import DAY
 from specnet.parsing import dates
@@ -85,8 +85,7 @@ class ScriptTable:
 
     @property
     def rows(self) -> Rows:
-        parts = self.compiled.prepared.parts
-        return np.union1d(parts.fitting, parts.test)
+        return self.compiled.prepared.parts.used
 
     def has_gaps(self, name: str) -> bool:
         return bool(np.isnan(self.compiled.prepared.table[name].values[self.rows]).any())
@@ -229,10 +228,8 @@ def _row_filters(table: ScriptTable) -> Iterator[str]:
     for name, entry in prepared.entries.items():
         if entry.settings.keep:
             tests += _tests(table, prepared.table[name], entry.settings.keep)
-        if entry.role in ("feature", "target", "weight"):
-            column = prepared.table[name]
-            drops = entry.role != "feature" or gap_rule(prepared.spec, entry, column).type == "drop"
-            required += [name] if drops and np.isnan(column.values).any() else []
+        if name in prepared.table and np.isnan((column := prepared.table[name]).values).any():
+            required += [name] if gap_rule_name(prepared.spec, entry, column) == "drop" else []
     if tests:
         yield "# Keep only the rows that the model is meant for."
         yield from (f"table = table[{test}]" for test in tests)

@@ -18,7 +18,7 @@ def summarised(stored: Model, scored: Model) -> Distributions:
     """`scored` is the model before any refit. It never saw the test rows."""
     prepared, is_refitted = scored.compiled.prepared, stored.fitted.training.refitted_on is not None
     parts = prepared.parts
-    every = np.union1d(parts.fitting, parts.test) if is_refitted else parts.fitting
+    every = parts.used if is_refitted else parts.fitting
     rows = thinned(every, _SUMMARISED_ROWS)
     by = prepared.splitting.by if prepared.splitting.method == "time" else None
     time_column = by.name if by else None

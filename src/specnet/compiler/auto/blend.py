@@ -18,7 +18,7 @@ _EVEN_EVIDENCE = 60
 
 def most_rounds(model: Auto, targets: Sequence[Target]) -> int:
     """Boosting grows a tree for each target or class in each round."""
-    trees = sum(1 if one.is_binary else len(one.levels) or 1 for one in targets)
+    trees = sum(one.score_count for one in targets)
     return round(presets.EFFORTS[model.preset].trees / trees)
 
 

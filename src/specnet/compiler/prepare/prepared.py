@@ -121,11 +121,6 @@ class Prepared:
         member_folds = presets.member_folds(self.spec, len(fitting))
         return replace(self, parts=self.splitting.parts(fitting, test, member_folds))
 
-    def trained_on(self, rows: Rows) -> "Prepared":
-        """The same job with these as its only rows."""
-        none = np.arange(0)
-        return replace(self, parts=Parts(rows, none, (Fold(np.arange(len(rows)), none),)))
-
 
 def prepare(spec: Spec, table: Table, problems: Problems) -> Prepared | None:
     """Errors are added to `problems`. The result is None if they leave nothing more to check."""

@@ -44,7 +44,7 @@ def select_rows(
             with problems.gathering():
                 kept = column.where(partial(_kept, column, entry.settings.keep, entry.key("keep")))
                 leave_out(~kept, f"outside `keep` of {quoted(entry.name)}")
-    rules = [(entry, column, _rule_name(spec, entry, column)) for entry, column in in_table]
+    rules = [(entry, column, gap_rule_name(spec, entry, column)) for entry, column in in_table]
     for entry, column, rule in rules:
         if rule == "drop":
             what = "with no target" if entry.role == "target" else "with a gap"
@@ -88,7 +88,8 @@ def value_in(column: Column, written: Any, at: Key) -> float:
     return value
 
 
-def _rule_name(spec: Spec, entry: Entry, column: Column) -> str:
+def gap_rule_name(spec: Spec, entry: Entry, column: Column) -> str:
+    """For a column of any role. It is blank where a gap does not matter."""
     if entry.role == "feature":
         return gap_rule(spec, entry, column).type
     usual = {"target": "drop", "weight": "error"}.get(entry.role, "")

@@ -21,7 +21,7 @@ def starting_from(prepared: Prepared, earlier: EarlierRun) -> Prepared:
     prepared.require_in_memory("--from")
     _require_same_columns(prepared, earlier)
     table, splitting, plan = prepared.table, prepared.splitting, earlier.plan
-    rows = np.union1d(prepared.parts.fitting, prepared.parts.test)
+    rows = prepared.parts.used
     is_copy = earlier.copies(table, rows)
     is_seen = is_copy | earlier.relatives(table, rows)
     if (groups := splitting.groups(rows)) is not None:
