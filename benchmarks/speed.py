@@ -39,6 +39,9 @@ def main():
         "--peer-python", type=absolute, default=sys.executable, help="a Python with PyTorch"
     )
     parser.add_argument("--ludwig", type=absolute, help="the ludwig command, to time it too")
+    parser.add_argument(
+        "--earlier", type=absolute, help="the src folder of an earlier specnet, to time it too"
+    )
     parser.add_argument("--shapes", nargs="+", choices=scale.SHAPES, default=list(scale.SHAPES))
     options = parser.parse_args()
     for name in options.suites or SUITES:
