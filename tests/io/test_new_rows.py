@@ -11,7 +11,7 @@ from helpers import dense, read, stack
 
 import specnet
 from specnet.columns.typing import type_table
-from specnet.io.formats import delimited
+from specnet.io.formats import csv_rows
 from specnet.io.reader import open_files
 from specnet.spec.data import Data
 
@@ -107,7 +107,7 @@ def test_units_and_totals_are_left_out_with_a_notice_or_refused_under_strict(tra
     ids=["an id", "totals", "totals far above a note"],
 )
 def test_a_long_files_last_row_is_left_out_only_if_it_adds_up(monkeypatch, last, kept):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(csv_rows, "_BLOCK_BYTES", 1)
     Path("t.csv").write_text("id,a,b\n" + "".join(f"r{n},3,1\n" for n in range(20_000)) + last)
     assert read("t.csv").row_count == 20_000 + kept
 
@@ -191,7 +191,7 @@ def test_a_file_that_changes_while_it_is_read_is_an_error(name, change):
 
 
 def test_predictions_for_a_file_cut_short_leave_no_output(trained, monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(csv_rows, "_BLOCK_BYTES", 1)
     Path("new.csv").write_text("a,b,c\n" + "6,2,red\n" * 50_000)
 
     def interrupted():

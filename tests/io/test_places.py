@@ -1,3 +1,4 @@
+import csv
 import gzip
 import re
 from pathlib import Path
@@ -7,7 +8,7 @@ from helpers import read
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from specnet.io.formats import delimited
+from specnet.io.formats import csv_rows
 
 # The last two are rows; the others hold no value.
 PIECES = ["", "  ", ",,", ",", "{},x,1", '{},"x\n\ny","p\r\nq"']
@@ -26,7 +27,7 @@ def test_each_row_knows_its_line_after_the_file_is_gone(pieces, end, copies):
         line += len(re.findall("\r\n|\r|\n", text[-1]))
     Path("t.csv.gz").write_bytes(gzip.compress("".join(text).encode()))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_BLOCK_BYTES", 1)
+        patch.setattr(csv_rows, "_BLOCK_BYTES", 1)
         table = read("t.csv.gz", separator=",", skip_rows=0)
     Path("t.csv.gz").unlink()
     assert table.row_count == 1 + copies * sum("{}" in piece for piece in pieces)
@@ -36,12 +37,24 @@ def test_each_row_knows_its_line_after_the_file_is_gone(pieces, end, copies):
 
 
 def test_a_late_line_of_spaces_neither_repeats_nor_loses_rows(monkeypatch):
-    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(csv_rows, "_BLOCK_BYTES", 1)
     lines = [" " if line == 30_000 else f"{line},x" for line in range(2, 40_000)]
     Path("t.csv").write_text("line,a\n" + "\n".join(lines))
     table = read("t.csv")
     assert list(table["line"].values) == [line for line in range(2, 40_000) if line != 30_000]
     assert table.place(table.row_count - 1) == "line 39999 of t.csv"
+
+
+@pytest.mark.parametrize(
+    "row", ['{},x,"a\nb"', '{},"a\nb",x', "\ufeffx,{},x", "{},x," + "x" * 2000]
+)
+def test_a_row_is_whole_wherever_a_block_ends(monkeypatch, row):
+    monkeypatch.setattr(csv_rows, "_BLOCK_BYTES", 1)
+    rows = [row.format(at) for at in range(60_000 // len(row))]
+    Path("t.csv").write_bytes("\n".join(["1,1,1"] * 5000 + rows).encode())
+    batches = csv_rows.CsvRows(Path("t.csv"), ",", 3, 0).batches([])
+    found = [list(one.values()) for batch in batches for one in batch.to_pylist()]
+    assert found == [["1"] * 3] * 5000 + list(csv.reader(rows))
 
 
 def test_blank_lines_are_not_announced_as_empty_rows():

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from specnet.columns.threads import in_threads
 from specnet.compiler.learned import fit_learned
 from specnet.compiler.planning import Compiled
 from specnet.compiler.prepare.overflow import Overflow
 from specnet.encoding.features import Encoder
 from specnet.encoding.targets import Truths, heads_of
+from specnet.io.threads import in_threads
 from specnet.records.arrays import Mask, Rows
 from specnet.records.plan import Plan
 from specnet.training.examples import Examples, padded_matrix

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from specnet.columns.profile import fingerprint
-from specnet.columns.threads import in_threads
 from specnet.compiler.auto.presets import RECIPE
 from specnet.files import checksum
 from specnet.io.reader import TableLike
+from specnet.io.threads import in_threads
 from specnet.observer import Observer, Silent
 from specnet.pipeline.compilation import Compilation, compile_spec
 from specnet.runs import folders

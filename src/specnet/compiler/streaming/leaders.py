@@ -6,10 +6,10 @@ import numpy as np
 
 from specnet.columns.stored import row_pieces
 from specnet.columns.table import Table
-from specnet.columns.threads import in_threads
 from specnet.compiler.prepare.duplicates import row_hashes
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.io.scratch import DiskArray, Scratch
+from specnet.io.threads import in_threads
 from specnet.records.arrays import Floats, Rows
 from specnet.spec import limits
 

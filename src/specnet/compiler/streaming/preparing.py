@@ -9,7 +9,6 @@ import numpy as np
 from specnet.columns.category import as_category
 from specnet.columns.stored import row_pieces
 from specnet.columns.table import Column, Table
-from specnet.columns.threads import in_threads
 from specnet.compiler.prepare.dependence import Dependence
 from specnet.compiler.prepare.entries import resolve_entries
 from specnet.compiler.prepare.overflow import NO_LEADER, Overflow
@@ -27,6 +26,7 @@ from specnet.compiler.streaming.sample import random_draws, sample_rows, sample_
 from specnet.compiler.wild_targets import wild_reason, wild_rows_on_disk
 from specnet.diagnostics import Problems
 from specnet.io.scratch import DiskArray, Scratch
+from specnet.io.threads import in_threads
 from specnet.records.arrays import Fold, Mask, Parts, Rows, positions
 from specnet.spec.model import Auto
 from specnet.spec.root import Spec

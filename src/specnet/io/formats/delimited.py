@@ -4,7 +4,7 @@ import csv
 import importlib.util
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from specnet.diagnostics import errors
 from specnet.diagnostics.wording import counted, size
 from specnet.io.cells import Batch, Cells
 from specnet.io.formats import header
+from specnet.io.formats.csv_rows import CsvRows
 from specnet.io.formats.decoding import detect_encoding, not_text, transcoded
 from specnet.io.formats.expected import Expected
 from specnet.io.formats.lines import numbered
@@ -30,7 +30,6 @@ from specnet.spec.data import WHITESPACE, Reading
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 40, 8_000
-_BLOCK_BYTES = 1 << 22
 _DECIMAL_SAMPLE_CELLS = 20_000
 
 
@@ -162,15 +161,15 @@ def _is_spaced(lines: list[str], label: str) -> bool:
 def _detect_separator(lines: list[str], label: str) -> str:
     if _is_spaced(lines, label):
         return WHITESPACE
-    import clevercsv  # A spec that gives its separator never needs the sniffer.
-
     sample = "".join(line.rstrip("\r\n")[:_SNIFFED_CHARACTERS] + "\n" for line in lines)
-    # It is slow, and a few long lines tell it as much as many short ones.
+    # The sniffer is slow, and a few long lines tell it as much as many short ones.
     count = min(_SNIFFED_LINES, sample.count("\n", 0, 8 * _SNIFFED_CHARACTERS) + 1)
     sample = "".join(sample.splitlines(keepends=True)[:count])
-    dialect = (
-        clevercsv.Detector().detect(sample, delimiters=_SEPARATORS) if sample.strip() else None
-    )
+    if not sample.strip() or not any(rival in sample for rival in _SEPARATORS[1:]):
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return str((dialect and dialect.delimiter) or ",")
 
 
@@ -183,7 +182,7 @@ def _lines(path: Path, label: str) -> Iterator[str]:
                     "check that the file is a table, with a row on each line",
                     ("data",),
                 )
-            if re.search("[\0\udc80-\udcff]", line):
+            if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
                 raise not_text(f"line {number} of {label}", "UTF-8")
             yield line
 
@@ -206,7 +205,9 @@ def _rewritten(text: _Text, scratch: Path) -> _Text:
 def _batches(text: _Text, skip: int, width: int) -> Iterator[Batch]:
     skipped: list[int] = []
     check_rows = cache(partial(_check_rows, text, skip, width))
-    batches = _without_stray_blanks(text, skip, width, skipped)
+    above = itertools.islice(_lines(text.path, text.label), skip)
+    offset = sum(len(line.encode()) for line in above)
+    batches = CsvRows(text.path, text.separator, width, offset).batches(skipped)
     try:
         yield from numbered(batches, text.path, text.label, skip + 1, skipped, check_rows)
     except pa.ArrowInvalid as error:
@@ -214,63 +215,6 @@ def _batches(text: _Text, skip: int, width: int) -> Iterator[Batch]:
         raise errors.UNREADABLE.error(
             f"cannot read {text.label}: {error}", "check that it is a table", ("data",)
         ) from None
-
-
-def _without_stray_blanks(
-    text: _Text, skip: int, width: int, skipped: list[int]
-) -> Iterator[pa.RecordBatch]:
-    """Skips blank rows of another width, and notes in `skipped` how many rows precede each."""
-
-    def skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-        if row.text.strip(f' \t"\x1a{text.separator}'):
-            return "error"
-        skipped.append(row.number - 1 - len(skipped))
-        return "skip"
-
-    given = 0
-    try:
-        for batch in _arrow_batches(text, skip, width):
-            given += len(batch)
-            yield batch
-    except pa.ArrowInvalid:
-        # Arrow numbers rows only on one thread, so just the files that need it are read that way.
-        for batch in _arrow_batches(text, skip, width, skip_if_blank):
-            if given < len(batch):
-                yield batch.slice(given)
-            given = max(0, given - len(batch))
-
-
-def _arrow_batches(
-    text: _Text,
-    skip: int,
-    width: int,
-    on_ragged_row: Callable[[pyarrow.csv.InvalidRow], str] | None = None,
-) -> Iterator[pa.RecordBatch]:
-    names = [str(at) for at in range(width)]
-    offset = sum(
-        len(line.encode()) for line in itertools.islice(_lines(text.path, text.label), skip)
-    )
-    with pa.OSFile(str(text.path)) as file:
-        file.seek(offset + 3 * (file.read(3) == b"\xef\xbb\xbf"))
-        yield from pyarrow.csv.open_csv(
-            file,
-            pyarrow.csv.ReadOptions(
-                column_names=names,
-                block_size=max(_BLOCK_BYTES, width * 8192),
-                use_threads=on_ragged_row is None,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=text.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_ragged_row,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        )
 
 
 def _check_rows(text: _Text, skip: int, width: int) -> None:

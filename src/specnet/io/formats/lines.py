@@ -30,7 +30,7 @@ def numbered(
     for batch in batches:
         arrays, start = batch.columns, first_line + rows_above + breaks_above
         lines: range | Rows = range(start, start + len(batch))
-        if broken := [cells for cells in arrays if _has_line_break(cells)]:
+        if broken := [cells for cells in arrays if has_line_break(cells)]:
             # A quote left open swallows the rows below it, and shows as a line break in a cell.
             check_quotes()
             breaks = np.sum([_line_breaks(cells) for cells in broken], axis=0)
@@ -47,7 +47,7 @@ def numbered(
             yield Batch(arrays, partial(_place, label, lines))
 
 
-def _has_line_break(cells: pa.Array) -> bool:
+def has_line_break(cells: pa.Array) -> bool:
     data = np.frombuffer(cells.buffers()[2] or b"", dtype=np.uint8)
     return bool(data.size and data.min() <= ord("\r") and np.isin(data, list(b"\r\n")).any())
 

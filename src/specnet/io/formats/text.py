@@ -11,6 +11,7 @@ from specnet.diagnostics.wording import counted
 from specnet.io.cells import Batch
 from specnet.io.formats import totals
 from specnet.io.formats.expected import Expected
+from specnet.parsing.first_bytes import first_bytes
 from specnet.records.arrays import Mask
 
 BATCH_CELLS = 1_000_000
@@ -78,12 +79,16 @@ def _above_totals(
 
 
 def _empty_rows(batch: Batch) -> Mask:
-    empty = np.ones(len(batch), bool)
+    # A first cell that starts with a visible ASCII character settles most rows.
+    starts = first_bytes(batch.arrays[0])
+    rows = np.flatnonzero((starts <= ord(" ")) | (starts > ord("~")))
     for cells in batch.arrays:
-        lengths = pc.binary_length(pc.utf8_trim_whitespace(cells))
-        empty &= ~(lengths.to_numpy(zero_copy_only=False) > 0)
-        if not empty.any():
+        if not rows.size:
             break
+        lengths = pc.binary_length(pc.utf8_trim_whitespace(cells.take(rows)))
+        rows = rows[~(lengths.to_numpy(zero_copy_only=False) > 0)]
+    empty = np.zeros(len(batch), bool)
+    empty[rows] = True
     return empty
 
 
