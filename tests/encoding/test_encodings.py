@@ -8,7 +8,7 @@ from sklearn import preprocessing
 
 from specnet.columns.registry import reader_for
 from specnet.encoding.features import Encoder
-from specnet.encoding.numbers import SCALERS
+from specnet.encoding.numbers import SCALERS, quantiles
 from specnet.encoding.primitives import apply, inverse
 from specnet.predict.rows import read_rows
 
@@ -149,3 +149,9 @@ def test_an_order_of_numbers_finds_levels_with_more_zeros():
     frame = houses(30).assign(dose=["0.50", "1.00", "1.50"] * 10)
     plan = compiled(price_spec({"dose": entry}), frame).plan
     assert sorted(plan.features[-1].levels) == ["0.50", "1", "1.50"]
+
+
+@given(st.lists(st.floats(-1e30, 1e30), min_size=1, max_size=12))
+def test_quantiles_are_numpys_to_the_last_digit(values):
+    shares = [0, 0.25, 0.5, 0.75, 1]
+    assert quantiles(np.array(values), shares) == list(np.quantile(values, shares))

@@ -23,7 +23,7 @@ from specnet.encoding.automatic import (
     ValueFlags,
 )
 from specnet.encoding.inputs import Encoded, slots_of
-from specnet.encoding.numbers import Chains, fit_number
+from specnet.encoding.numbers import Chains, fit_number, quantiles
 from specnet.encoding.primitives import step
 from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import Feature
@@ -56,7 +56,7 @@ class Ordered(ColumnType):
         if not (observed := column.observed()).size:
             return {}
         sample = observed[:: len(observed) // _QUARTILE_ROWS + 1]
-        spread = [observed.min(), *np.quantile(sample, [0.25, 0.5, 0.75]), observed.max()]
+        spread = [observed.min(), *quantiles(sample, [0.25, 0.5, 0.75]), observed.max()]
         places = zip(
             ("mean", "min", "q1", "median", "q3", "max"), [observed.mean(), *spread], strict=True
         )
@@ -68,7 +68,7 @@ class Ordered(ColumnType):
     def fit(self, fitting: Fitting) -> tuple[dict[str, Any], list[Encoded]]:
         values, gaps = fitting.values, np.isnan(fitting.values)
         observed = values[~gaps] if gaps.any() else values
-        low, typical, high = np.quantile(observed, [0, 0.5, 1]) if observed.size else (0, 0, 0)
+        low, typical, high = quantiles(observed, [0, 0.5, 1]) if observed.size else (0, 0, 0)
         is_mean = isinstance(fitting.gap_rule, choices.Mean) and observed.size
         usual = observed.mean() if is_mean else typical
         values[gaps] = filler = usual if fitting.constant is None else fitting.constant

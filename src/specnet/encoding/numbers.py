@@ -1,6 +1,6 @@
 """Fitting the encodings of numbers and dates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -33,9 +33,19 @@ def distinct(values: Floats) -> Floats:
     return known[np.diff(known, prepend=-np.inf) > rounding(known, np.ptp(known))]
 
 
+def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
+    """NumPy's, to the last digit. Its `quantile` takes several times as long as sorting does."""
+    ordered, last, found = np.sort(values), len(values) - 1, []
+    for share in shares:
+        at, part = divmod(share * last, 1)
+        low, high = ordered[int(at)], ordered[min(int(at) + 1, last)]
+        found.append(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
+    return found
+
+
 def median_and_spread(values: Floats) -> tuple[float, float]:
     """The spread lies between the quartiles, and is 0 if only rounding sets them apart."""
-    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75])
+    low, middle, high = quantiles(values, [0.25, 0.5, 0.75])
     return middle, high - low if high - low > rounding(middle, np.ptp(values)) else 0
 
 

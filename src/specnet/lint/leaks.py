@@ -17,7 +17,7 @@ from specnet.records.arrays import Floats, thinned
 CHECKS = Checks[Sample]()
 
 _HELP = 'if that is not known when you predict, give it role = "ignore"'
-_QUOTED_ROWS = 1_000
+_QUOTED_ROWS, _GLANCED_ROWS = 1_000, 100
 _SUM_ROWS, _SUM_COLUMNS = 1_000, 300
 _EXACT = 1e-6
 """The share of the target's variance that rounding may leave unexplained."""
@@ -135,30 +135,42 @@ def _label_of_gaps(sample: Sample, feature: Column, target: Column) -> str | Non
 
 def _settles(sample: Sample, feature: Column, target: Column) -> bool:
     x, y = sample.values(feature), sample.values(target)
-    known = ~np.isnan(x)
-    x, y, different = x[known], y[known], len(sample.distinct(feature)[0])
-    if len(x) < max(5, len(known) / 2) or different < 2 or not np.ptp(y):
+    if (gaps := np.isnan(x)).any():
+        x, y = x[~gaps], y[~gaps]
+    if len(x) < max(5, len(gaps) / 2) or x.min() == x.max() or y.min() == y.max():
         return False
-    if (
-        not feature.type.has_levels
-        and not target.type.has_levels
-        and len(x) ** 2 >= 4 * len(sample.features)
+    are_ordered = not feature.type.has_levels and not target.type.has_levels
+    if are_ordered and len(x) ** 2 >= 4 * len(sample.features) and _is_line(x, y):
+        return True
+    # What holds of all the rows holds of a few, and those rule out nearly every feature.
+    if len(x) < 30 or not all(
+        _follows(x[:end], y[:end], feature, target) for end in (_GLANCED_ROWS, None)
     ):
-        # Against the middle half's spread, since a few giants make any two sizes correlate.
-        misfit = y.std() * np.sqrt(max(0, 1 - np.corrcoef(x, y)[0, 1] ** 2))
-        if misfit < 0.01 * y.std() and misfit < 0.01 * (
-            np.ptp(np.quantile(y, [0.25, 0.75])) or y.std()
-        ):
-            return True
-    order = np.argsort(x)
-    is_new_value, steps = np.diff(x[order]) != 0, np.diff(y[order])
-    if len(x) < 30 or steps[~is_new_value].any():
         return False
     if feature.type.has_levels:
-        return different * 5 <= len(x)
+        return len(sample.distinct(feature)[0]) * 5 <= len(x)
+    return not target.type.has_levels or np.sort(np.unique(y, return_counts=True)[1])[-2] >= 8
+
+
+def _is_line(x: Floats, y: Floats) -> bool:
+    dx, dy = x - x.mean(), y - y.mean()
+    correlation = dx @ dy / np.sqrt(dx @ dx) / np.sqrt(dy @ dy)
+    if (misfit := np.sqrt(max(0, 1 - correlation**2))) >= 0.01:
+        return False
+    # Against the middle half's spread, since a few giants make any two sizes correlate.
+    return bool(y.std() * misfit < 0.01 * (np.ptp(np.quantile(y, [0.25, 0.75])) or y.std()))
+
+
+def _follows(x: Floats, y: Floats, feature: Column, target: Column) -> bool:
+    """Whether each `x` has one `y`, which along an ordered `x` never returns to where it was."""
+    order = np.argsort(x)
+    steps = np.diff(y[order])
+    if steps[np.diff(x[order]) == 0].any():
+        return False
+    if feature.type.has_levels:
+        return True
     if target.type.has_levels:
-        _, counts = np.unique(y, return_counts=True)
-        return bool(np.count_nonzero(steps) == len(counts) - 1 and np.sort(counts)[-2] >= 8)
+        return np.count_nonzero(steps) == len(np.unique(y)) - 1
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
