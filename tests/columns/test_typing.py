@@ -238,3 +238,9 @@ def test_a_request_is_not_told_to_send_iso_dates_where_they_would_be_misread():
     feature = compiled(price_spec({"listed": {"format": "%Y-%d-%m"}}), frame).plan.features[-1]
     assert "ISO" not in type_named("date").json_schema(feature)["description"]
     assert type_named("date").example(feature) == "2021-04-03"
+
+
+@pytest.mark.parametrize("code", ["007", " 007", "00", "1234567890123456"])
+def test_one_code_among_the_first_numbers_makes_a_category(code):
+    assert column(*range(-5, 300), 0.5, code).type.name == "category"
+    assert column(*range(-5, 300), 0.5, " 7").type.name == "number"

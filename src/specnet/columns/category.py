@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -165,8 +166,9 @@ def as_category(column: Column) -> Column:
 
 def _slips(column: Column) -> dict[str, str]:
     """The usual spelling of each rare level that differs from it only in case or a last stop."""
-    counts = column.level_counts()
-    if counts.max(initial=0) < _USUAL_FOR_A_SLIP:
+    counted = cache(column.level_counts)  # Whichever are fewer go first: the levels or the rows.
+    has_many = len(column.levels) * _USUAL_FOR_A_SLIP > len(column.values)
+    if has_many and counted().max(initial=0) < _USUAL_FOR_A_SLIP:
         return {}
     alike: dict[str, list[int]] = {}
     for code, level in enumerate(column.levels):
@@ -176,6 +178,7 @@ def _slips(column: Column) -> dict[str, str]:
             alike.setdefault(key, []).append(code)
     slips: dict[str, str] = {}
     for codes in (codes for codes in alike.values() if codes[1:]):
+        counts = counted()
         *rare, usual = sorted(codes, key=counts.__getitem__)
         if counts[rare[-1]] * _USUAL_FOR_A_SLIP <= counts[usual]:
             slips |= {column.levels[code]: column.levels[usual] for code in rare}

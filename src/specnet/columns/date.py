@@ -196,6 +196,8 @@ def _are_compact(values: Floats) -> bool:
 
 
 def _are_dates(probes: list[str]) -> bool:
+    if dates.are_iso(probes):
+        return True
     if sum(map(dates.looks_like_date, probes)) * 2 < len(probes):
         return False
     formats = dates.best_formats(probes)

@@ -37,6 +37,7 @@ from specnet.encoding.automatic import (
 from specnet.io.cells import Batch, Place
 from specnet.parsing import dates, numbers, units
 from specnet.parsing.durations import parse_duration
+from specnet.parsing.first_bytes import first_bytes
 from specnet.parsing.levels import (
     as_text,
     text_of,
@@ -118,12 +119,8 @@ class NumberBuilder(Builder):
         if (np.modf(values[:64])[0] > 0).any():
             self._may_be_codes = False
             return
-        is_padded = (_first_bytes(text) == ord("0")) & (values >= 1)
-        rows = np.flatnonzero(is_padded | (values >= _EXACT_INTEGERS))
-        if not rows.size:
-            return
-        if (at := pc.index(pc.match_substring_regex(text.take(rows), _CODE), True).as_py()) >= 0:
-            row = int(rows[at])
+        is_padded = (first_bytes(text) == ord("0")) & (values >= 1)
+        if (row := _first_code(text, is_padded | (values >= _EXACT_INTEGERS))) is not None:
             self._code, self._may_be_codes = Stray(place, row, text[row].as_py()), False
 
 
@@ -228,7 +225,19 @@ def _as_numbers(first: FirstCells) -> Floats | None:
     values, strays = _best_reading(first, numbers.parse_number)
     if strays is not None and not _are_few(text.filter(strays), values[~np.isnan(values)]):
         return None
-    return None if pc.any(pc.match_substring_regex(text, _CODE)).as_py() else values
+    # Only a whole number that starts with a zero or a space, or a huge one, can be a code.
+    starts = first_bytes(text, shortest=2)
+    is_padded = (starts > 0) & (starts <= ord("0")) & (np.floor(values) == np.abs(values))
+    suspects = is_padded | (values >= _EXACT_INTEGERS)
+    has_code = _first_code(text, suspects if strays is None else suspects | strays) is not None
+    return None if has_code else values
+
+
+def _first_code(text: pa.Array, suspects: Mask) -> int | None:
+    if not (rows := np.flatnonzero(suspects)).size:
+        return None
+    at = pc.index(pc.match_substring_regex(text.take(rows), _CODE), True).as_py()
+    return int(rows[at]) if at >= 0 else None
 
 
 def _have_units(first: FirstCells) -> bool:
@@ -266,16 +275,6 @@ def _are_few(strays: pa.Array, good: Floats) -> bool:
     are_codes = pc.any(pc.match_substring_regex(strays, "[0-9]")).as_py()
     most_words = max(min(different // 4, 5), 0 if are_codes else different // 20)
     return len(strays) * 9 <= len(good) or words <= most_words
-
-
-def _first_bytes(text: pa.Array) -> np.ndarray:
-    """Straight from Arrow's buffers, since its `starts_with` would slow every clean file.
-
-    An empty cell gets a neighbour's byte.
-    """
-    _, offsets, data = text.buffers()
-    starts = np.frombuffer(offsets, np.int32, len(text), text.offset * 4)
-    return np.frombuffer(data or b" ", np.uint8).take(starts, mode="clip")
 
 
 def _parser(unit: str | None, markers: Markers) -> NumberParser:

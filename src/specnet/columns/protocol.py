@@ -61,7 +61,9 @@ class FirstCells:
     @cached_property
     def probes(self) -> list[str]:
         """The first different texts that are no gaps."""
-        return [cell for cell in self.text.unique()[:_PROBES].to_pylist() if not is_gap(cell or "")]
+        if len(different := self.text[: 2 * _PROBES].unique()) < _PROBES:
+            different = self.text.unique()
+        return [cell for cell in different[:_PROBES].to_pylist() if not is_gap(cell or "")]
 
 
 class Respelt(NamedTuple):

@@ -19,7 +19,7 @@ from specnet.encoding.numbers import DAY, Chains
 from specnet.encoding.primitives import step
 from specnet.io.cells import Batch
 from specnet.parsing import numbers
-from specnet.parsing.clock import parse_time
+from specnet.parsing.clock import may_hold_times, parse_time
 from specnet.parsing.levels import as_text, text_of
 from specnet.parsing.numbers import Decimal
 from specnet.records.arrays import Floats, Rows
@@ -79,7 +79,8 @@ class Time(Ordered):
             return False
         if pa.types.is_dictionary(first.cells.type):
             return False
-        probes = first.probes
+        if (probes := first.probes) and not may_hold_times(probes):
+            return False
         if sum(parse_time(probe) is not None for probe in probes) * 3 < len(probes) * 2:
             return False
         # A time cannot be predicted, but a choice of slots can, and so can a race's result.

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from specnet.parsing.numbers import is_gap, narrowed
 
@@ -14,6 +15,7 @@ _CLOCK = re.compile(
 )
 _DOTTED = re.compile(r"(?<![0-9.])([0-9]{1,2})\.([0-5][0-9])\.([0-5][0-9])(?![0-9])")
 _IN_WORDS = re.compile(r"([0-9]{1,2})[시時时] ?([0-9]{1,2})[분分](?: ?([0-9]{1,2})[초秒])?")
+_SIGN_OF_A_TIME = re.compile(r"[:mM]|\.[0-9]{2}\.")
 
 _ZONES = {
     name: hours
@@ -64,6 +66,12 @@ def parse_time(text: str) -> float | None:
         return None
     seconds = _seconds(clock)
     return seconds % _DAY if seconds <= _DAY else None
+
+
+def may_hold_times(texts: Iterable[str]) -> bool:
+    """One glance at them all, which spares most columns the parsing of each text."""
+    joined = "\n".join(texts)
+    return not joined.isascii() or _SIGN_OF_A_TIME.search(joined) is not None
 
 
 def without_time(text: str) -> tuple[str, float]:

@@ -68,6 +68,17 @@ def looks_like_date(text: str) -> bool:
     return len(text) < _LONGEST and _LOOKS_LIKE.search(text.strip()) is not None
 
 
+def are_iso(texts: Sequence[str]) -> bool:
+    """Whether all are plain ISO 8601, which needs no search for a format."""
+    try:
+        return all(
+            text[4:5] == text[7:8] == "-" and datetime.datetime.fromisoformat(text)
+            for text in texts
+        )
+    except ValueError:
+        return False
+
+
 def seconds_of(moment: datetime.date) -> float:
     """A time with no zone is taken as UTC."""
     if not isinstance(moment, datetime.datetime):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -31,7 +31,7 @@ _SIGN = re.compile(f"%|{_CURRENCY}")
 _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
-_LONGEST = 400
+_SHORT, _LONGEST = 40, 400
 _SHAPE = str.maketrans("23456789", "1" * 8)
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xA0: 0x20, 0x3000: 0x20}
 
@@ -86,8 +86,16 @@ def sign_of(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
+    """Texts that differ only in their digits have one answer, and a column has few such shapes."""
+    return _is_number(text) if len(text) > _SHORT else _is_shape_of_number(text.translate(_SHAPE))
+
+
+def _is_number(text: str) -> bool:
     marks: tuple[Decimal, ...] = (".", ",")
     return not is_gap(text) and any(parse_number(text, mark) is not None for mark in marks)
+
+
+_is_shape_of_number = lru_cache(maxsize=4096)(_is_number)
 
 
 def as_single(value: float) -> float:
