@@ -11,8 +11,8 @@ from specnet.columns.protocol import Request
 from specnet.columns.table import Table
 from specnet.columns.typing import type_table
 from specnet.compiler.planning import Compiled, compile_plan
-from specnet.compiler.prepare.columns import load_table
-from specnet.compiler.prepare.entries import unknown_column
+from specnet.compiler.prepare.columns import completed, load_table
+from specnet.compiler.prepare.entries import resolve_entries, unknown_column
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import Problems, Rule, errors
 from specnet.diagnostics.wording import split_sentence
@@ -77,8 +77,12 @@ def init(
         table.detected | given, {name: {"role": "target"} for name in _find(targets, table)}
     )
     _settle_reading(draft, table, observer)
+    # The table need not be read again while the draft only names the targets.
+    is_plain = draft.data == given and all(x == {"role": "target"} for x in draft.columns.values())
+    typed = table if is_plain else None
+    del table
     for _ in range(_ROUNDS):
-        compiled = _compile(draft, data)
+        compiled, typed = _compile(draft, data, typed), None
         if not _take_advice(draft, compiled, observer):
             break
     _settle_split(draft, compiled)
@@ -132,11 +136,15 @@ def _settle_split(draft: Draft, compiled: Compiled) -> None:
         draft.split |= splitting.split.model_dump(include=keys, exclude_defaults=True)
 
 
-def _compile(draft: Draft, data: Path) -> Compiled:
+def _compile(draft: Draft, data: Path, typed: Table | None) -> Compiled:
     tree = {"data": draft.data, "columns": draft.columns, "split": draft.split}
     spec = load_spec(tree | {"model": {"preset": "fast"}}).spec
-    with open_table(data, spec.data) as cells:
-        return compile_plan(prepare_or_raise(spec, load_table(spec, cells)))
+    if typed:
+        table = completed(spec, typed, resolve_entries(spec, typed.names, Problems()))
+    else:
+        with open_table(data, spec.data) as cells:
+            table = load_table(spec, cells)
+    return compile_plan(prepare_or_raise(spec, table))
 
 
 def _take_advice(draft: Draft, compiled: Compiled, observer: Observer) -> bool:

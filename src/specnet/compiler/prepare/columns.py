@@ -48,13 +48,12 @@ def load_table(
 ) -> Table:
     entries = resolve_entries(spec, cells.names, Problems())
     names, by = Names(cells.names), split_column(spec, cells.names)
-    may_flatter = spec.split.method in (None, "random", "stratified")
 
     def request_for(name: str) -> Request:
         entry = entries[name]
         format = entry.settings.format
         is_typed = every_column or name == by or _is_used(entry) or name in cells.unnamed
-        is_spare = may_flatter and not is_typed and not names.is_repeated(name)
+        is_spare = _may_flatter(spec) and not is_typed and not names.is_repeated(name)
         return Request(
             type=_declared_type(spec, entry, is_split_column=name == by),
             markers=Markers(gap_markers(spec, entry)),
@@ -70,15 +69,24 @@ def load_table(
     def memory_for(needed: float) -> int | None:
         return streaming_memory(needed, spec.train.memory_bytes) if may_stream else None
 
-    table = with_formulas(spec, type_table(cells, request_for, memory_for), entries)
+    return completed(spec, type_table(cells, request_for, memory_for), entries)
+
+
+def completed(spec: Spec, typed: Table, entries: dict[str, Entry]) -> Table:
+    """A typed table with its formulas, its two-class targets and the ids that a split may need."""
+    table = with_formulas(spec, typed, entries)
     rows = _kept_rows(spec, table, entries)
     columns = [
         as_category(column) if _is_two_class_target(entries[column.name], column, rows) else column
         for column in table.columns
     ]
-    spare = [*table.spare, *(_repeated_ids(table) if may_flatter else ())]
+    spare = [*table.spare, *(_repeated_ids(table) if _may_flatter(spec) else ())]
     ids = {name: text for name, text in table.verbatim.items() if entries[name].role == "id"}
     return replace(table, columns=columns, spare=spare, verbatim=ids)
+
+
+def _may_flatter(spec: Spec) -> bool:
+    return spec.split.method in (None, "random", "stratified")
 
 
 def _repeated_ids(table: Table) -> Iterator[Column]:
