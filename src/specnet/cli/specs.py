@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from specnet.cli import shell, views
+from specnet.cli import process, shell, views
 from specnet.cli.terminal import TERMINAL, say, show_diagnostics, show_json
 from specnet.diagnostics import render
 from specnet.diagnostics.wording import counted, joined
@@ -42,6 +42,7 @@ def init(
     """Write a short spec for a table, ready to train."""
     from specnet.api.initialising import init
 
+    process.forgo_pandas()
     path = init(
         data, list(targets), output, written_out=model != "auto", reading=reading, observer=TERMINAL
     )
@@ -59,6 +60,7 @@ def inspect(
     """Show a table, or a spec's table, as specnet reads it."""
     from specnet.api.inspection import inspect
 
+    process.forgo_pandas()
     found = inspect(data, set=overrides, reading=reading)
     for notice in found.notices:
         TERMINAL.notice(notice)
@@ -93,6 +95,8 @@ def validate(
     """Report every problem in specs, or folders of them (by default, specs/)."""
     from specnet.api.validation import validate
 
+    if not no_data:
+        process.forgo_pandas()
     files = [
         file
         for path in specs or [Path("specs")]
@@ -130,6 +134,7 @@ def plan(spec: Path, overrides: tuple[str, ...], as_json: bool) -> None:
     from specnet.pipeline.compilation import compile_spec
     from specnet.spec.loading import load_spec
 
+    process.forgo_pandas()
     compilation = compile_spec(load_spec(spec, overrides), None, TERMINAL)
     (show_json if as_json else views.show_plan)(describe_plan(compilation.compiled.plan))
 

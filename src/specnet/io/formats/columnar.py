@@ -23,6 +23,7 @@ def read_frame(frame: "pd.DataFrame", label: str) -> Cells:
 
 
 def frame_batches(frame: "pd.DataFrame") -> Iterator[list[pa.Array]]:
+    pa.nulls(0).to_pandas()  # Arrow then knows pandas' types, even if a command hid it at first.
     step = rows_per_batch(frame.shape[1])
     for start in range(0, len(frame), step):
         yield [_from_pandas(series) for _, series in frame.iloc[start : start + step].items()]
