@@ -6,11 +6,15 @@ import pandas as pd
 import pyarrow as pa
 import pydantic
 import pytest
-from helpers import houses, invoke, invoke_json, saved
+from helpers import compiled, houses, invoke, invoke_json, price_spec, saved
 
 import specnet
 from specnet.hooks import finding
 from specnet.hooks.loading import Plugin
+from specnet.io import spool
+from specnet.observer import Silent
+from specnet.pipeline.compilation import compile_spec
+from specnet.spec.loading import load_spec
 
 NEW = houses(30, seed=3)
 SPEC = specnet.Spec.model_validate({"data": {"source": "own"}})
@@ -64,6 +68,25 @@ def test_a_datasets_batches_are_taken_one_at_a_time(run, install):
     assert run.predict(SPEC).price_pred.tolist() == pytest.approx(list(run.predict(NEW).price_pred))
     Path("own.toml").write_text('data.source = "own"')
     assert specnet.inspect("own.toml").rows == 30
+
+
+def test_training_streams_a_datasets_batches_and_never_holds_them_all(install, monkeypatch):
+    monkeypatch.setattr(spool, "_HELD_BYTES", 40_000)
+    table, held = houses(12_000), []
+
+    def load(options):
+        for start in range(0, len(table), 300):
+            held.append(pa.total_allocated_bytes())
+            piece = table[start : start + 300].astype({"town": "category"})
+            batch = pa.RecordBatch.from_pandas(piece, preserve_index=False)
+            yield batch.take(list(range(300))) if start % 600 else piece.astype({"rooms": float})
+
+    install(specnet.Dataset("own", "Houses.", load))
+    spec = price_spec(train={"memory": "500KB"})
+    streamed = compile_spec(load_spec(spec | {"data": {"source": "own"}}), None, Silent()).compiled
+    assert max(held) - held[0] < 100_000
+    assert streamed.prepared.overflow and streamed.plan.rows == compiled(spec, table).plan.rows
+    assert streamed.plan.features == compiled(spec, table).plan.features
 
 
 @pytest.mark.parametrize(

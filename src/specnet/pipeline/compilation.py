@@ -16,7 +16,7 @@ from specnet.extras import require_extra
 from specnet.lint import running as lint
 from specnet.observer import Observer
 from specnet.pipeline import search_space
-from specnet.plugins.lookup import find_dataset, find_format, load_dataset
+from specnet.plugins.lookup import find_dataset, find_format
 from specnet.spec.checking import follows_from
 from specnet.spec.layers import Deferred
 from specnet.spec.loading import LoadedSpec
@@ -68,14 +68,18 @@ def compile_spec(
 def open_source(
     loaded: LoadedSpec, data: "TableLike | None", warnings: list[Diagnostic]
 ) -> "Iterator[Cells]":
-    from specnet.io.formats.columnar import read_frame
     from specnet.io.reader import open_files, open_table
+    from specnet.plugins.datasets import open_dataset
 
     written = loaded.spec.data
-    if data is None and written.source is not None:
-        yield read_frame(load_dataset(find_dataset(written, warnings.append)), written.source)
-        return
-    with open_files(written, loaded.scrub) if data is None else open_table(data, written) as cells:
+    if data is not None:
+        opened = open_table(data, written)
+    elif written.source is not None:
+        # Whether a table streams from disk is settled by its length, before its first row is typed.
+        opened = open_dataset(find_dataset(written, warnings.append), counted=True)
+    else:
+        opened = open_files(written, loaded.scrub)
+    with opened as cells:
         yield cells
 
 

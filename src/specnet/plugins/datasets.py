@@ -11,22 +11,23 @@ from specnet.hooks import Dataset
 from specnet.hooks.finding import Found
 from specnet.io.cells import Cells
 from specnet.io.formats.columnar import frame_batches, typed_cells
+from specnet.io.spool import Spool
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 @contextmanager
-def open_dataset(found: Found[Dataset]) -> Iterator[Cells]:
-    """Only one of its batches is held at a time."""
+def open_dataset(found: Found[Dataset], *, counted: bool = False) -> Iterator[Cells]:
+    """Its batches are never all in memory. If `counted`, they wait on disk until the last is in."""
     with closing(_pieces(found)) as pieces:
         first = next(pieces)
-        batches = (
-            arrays
-            for piece in itertools.chain([first], pieces)
-            for arrays in (frame_batches(piece) if _is_frame(piece) else [piece.columns])
-        )
-        yield typed_cells(found.addition.name, _names(first), batches, len(first))
+        rows, later = len(first), _batches(pieces)
+        if counted:
+            spool = Spool(later)
+            rows, later = rows + spool.rows, iter(spool)
+        batches = itertools.chain(_batches([first]), later)
+        yield typed_cells(found.addition.name, _names(first), batches, rows)
 
 
 def whole_dataset(found: Found[Dataset]) -> "pd.DataFrame":
@@ -41,6 +42,11 @@ def whole_dataset(found: Found[Dataset]) -> "pd.DataFrame":
     frames = [piece if _is_frame(piece) else as_frame(piece) for piece in _pieces(found)]
     whole: pd.DataFrame = pd.concat(frames, ignore_index=True) if frames[1:] else frames[0]
     return whole
+
+
+def _batches(pieces: Iterable[Any]) -> Iterator[list[pa.Array]]:
+    for piece in pieces:
+        yield from frame_batches(piece) if _is_frame(piece) else [piece.columns]
 
 
 def _pieces(found: Found[Dataset]) -> Generator[Any]:
