@@ -63,12 +63,21 @@ def _embedding(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
 
 
 def _einsum_dense(layer: Config, fed: list[Value], weights: list[Matrix]) -> Value:
-    x, kernel = fed[0], weights[0]
-    if kernel.ndim == 3:
-        x = x.op("Transpose", perm=[1, 0, 2]).op("MatMul", kernel).op("Transpose", perm=[1, 0, 2])
-    else:
-        x = (x.indexed("Unsqueeze", [2]) if kernel.ndim == 2 else x) * kernel
-    return x + weights[1] if layer["bias_axes"] else x
+    """Each column has a matrix product of its own, which is quicker than broadcasting.
+
+    ONNX Runtime cancels the transposes between two such layers.
+    """
+    x, kernel, biases = fed[0], weights[0], weights[1:]
+    if kernel.ndim == 1:
+        return x * kernel
+    if kernel.ndim == 2:
+        x, kernel = x.indexed("Unsqueeze", [2]), kernel[:, None]
+    x = x.op("Transpose", perm=[1, 2, 0])  # (columns, inputs, rows)
+    if biases:  # They are the weights of one more input, which is always 1.
+        pads = x.graph.constant([0, 0, 0, 0, 1, 0], np.int64)
+        x, kernel = x.op("Pad", pads, 1), np.concatenate([kernel, biases[0][:, None]], axis=1)
+    product = x.graph.constant(kernel.swapaxes(1, 2), np.float32).op("MatMul", x)
+    return product.op("Transpose", perm=[2, 0, 1])
 
 
 def _mean(values: Sequence[Value]) -> Value:
