@@ -22,6 +22,7 @@ from helpers import (
 )
 
 import specnet
+from specnet.predict import chunks
 
 NEW = houses(100, seed=1)
 ROW = {"area": 80, "rooms": 3, "town": "Bath", "listed": "2021-03-04"}
@@ -260,3 +261,20 @@ def test_an_interval_for_a_count_stops_at_zero():
     frame = houses().assign(price=np.random.default_rng(0).poisson(0.3, 200))
     spec = price_spec(model=stack(dense(1, "exponential")), train={"loss": "poisson", "epochs": 3})
     assert specnet.train(spec, frame).predict(NEW, interval=0.9).price_low.min() == 0
+
+
+def test_rows_shared_among_the_cores_get_the_same_answers(run, monkeypatch):
+    rows = houses(50, seed=5)
+    alone = run.predict(rows), run.explain(rows)
+    monkeypatch.setattr(chunks, "cores", lambda: 3)
+    monkeypatch.setattr(run.scorer.predictor, "_chunk_rows", 7)
+    pd.testing.assert_frame_equal(run.predict(rows[::-1]), alone[0][::-1], check_exact=True)
+    pd.testing.assert_frame_equal(run.explain(rows), alone[1], check_exact=True)
+
+
+def test_other_threads_ignore_the_overflows_that_their_caller_does(monkeypatch):
+    monkeypatch.setattr(chunks, "cores", lambda: 2)
+    modes = []
+    with np.errstate(over="ignore"):
+        chunks.on_all_cores(lambda _: modes.append(np.geterr()["over"]), chunks.chunks_of(5, 2))
+    assert modes == ["ignore"] * 3

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from specnet.environment import variables
-from specnet.resources import cores
 
 _ERRORS_ONLY = 3
 
@@ -25,9 +24,9 @@ class OnnxModel:
     def __init__(self, serialized: bytes) -> None:
         self.serialized, runtime = serialized, _onnxruntime()
         settings = runtime.SessionOptions()
-        settings.log_severity_level, settings.intra_op_num_threads = _ERRORS_ONLY, cores()
-        # Idle threads that spin would take a core from reading and writing.
-        settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Its own threads take longer to wake than a row takes, and share out only some operators.
+        # The predictor shares out whole chunks of rows.
+        settings.log_severity_level, settings.intra_op_num_threads = _ERRORS_ONLY, 1
         self._session = runtime.InferenceSession(serialized, settings, ["CPUExecutionProvider"])
         self._input = self._session.get_inputs()[0].name
         self._outputs = [self._session.get_outputs()[0].name]

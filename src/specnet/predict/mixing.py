@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specnet.predict.chunks import chunks_of, on_all_cores
 from specnet.predict.predictor import Predictor
 from specnet.records.arrays import Floats, Mask, Matrix, Rows
 
@@ -73,8 +74,8 @@ class Mixer:
         slot_ranks = ranks.take(self._slot_owners, axis=1)
         value_ranks = ranks.take(self._value_owners, axis=1)
         size = max(1024, _CELLS_AT_ONCE // max(len(self._slot_owners), len(self._value_owners)))
-        for start in range(0, len(row), size):
-            span = slice(start, start + size)
+
+        def estimate(span: slice) -> None:
             own, other, reached = row[span], origin[span], step[span, None].astype(ranks.dtype)
             taken = slot_ranks.take(order[span], axis=0) <= reached
             encoded = _where(taken, subjects.encoded, own, self._encoded, other)
@@ -86,6 +87,8 @@ class Mixer:
             outputs, each = predictor.forward(encoded), np.arange(len(own))
             for at, head in enumerate(predictor.heads):
                 found[span, at] = head.estimate(outputs)[each, subjects.codes[own, at]]
+
+        on_all_cores(estimate, chunks_of(len(row), size))
         return found
 
 

@@ -13,6 +13,7 @@ from specnet.encoding.targets import Head, choose, heads_of
 from specnet.evaluation import calibration as intervals
 from specnet.evaluation.metrics import score
 from specnet.parsing.levels import typed_labels
+from specnet.predict.chunks import chunks_of, on_all_cores
 from specnet.records.arrays import Floats, Matrix
 from specnet.records.outcome import Calibration, Scores
 from specnet.records.plan import Plan, Target
@@ -20,7 +21,8 @@ from specnet.records.plan import Plan, Target
 Answers = dict[str, np.ndarray]
 """The prediction columns, by name."""
 
-_CHUNK_CELLS = 1 << 19
+_CHUNK_CELLS = 1 << 17
+"""Small enough that each layer's result stays in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -60,19 +62,19 @@ class Predictor:
 
     def forward(self, encoded: Matrix) -> Floats:
         outputs = np.empty((len(encoded), self._width))
-        for start in range(0, len(encoded), self._chunk_rows):
-            span = slice(start, start + self._chunk_rows)
-            outputs[span] = self._network(encoded[span])
+        for chunk in chunks_of(len(encoded), self._chunk_rows):
+            outputs[chunk] = self._network(encoded[chunk])
         return outputs
 
     def outputs(self, values: Floats) -> Floats:
         """The network's outputs for rows of feature values."""
-        step = self._chunk_rows
-        if len(values) <= step:
-            return self.forward(self.encoder(values))
-        return np.concatenate(
-            [self.outputs(values[at : at + step]) for at in range(0, len(values), step)]
-        )
+        outputs = np.empty((len(values), self._width))
+
+        def predict(chunk: slice) -> None:
+            outputs[chunk] = self._network(self.encoder(values[chunk]))
+
+        on_all_cores(predict, chunks_of(len(values), self._chunk_rows))
+        return outputs
 
     def threshold(self, target: Target, options: Options = USUAL) -> float:
         own = self.calibration.thresholds.get(target.name, 0.5)
