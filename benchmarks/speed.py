@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import commands
+import features
 import fitting
 import predicting
 import reading
@@ -27,6 +28,7 @@ SUITES = {
     "searching": searching.run,
     "scale": scale.run,
     "text": text_columns.run,
+    "features": features.run,
     "huge": scale.run_huge,
 }
 

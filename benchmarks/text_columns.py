@@ -13,11 +13,15 @@ WORDS, WORDS_A_REVIEW = 30_000, 70
 FAST = '[model]\npreset = "fast"\n'
 
 
+def made_up_words(random):
+    letters = random.choice(list("abcdefghiklmnoprstuvwy"), (WORDS, 9))
+    return np.array(["".join(row[: random.integers(3, 10)]) for row in letters], object)
+
+
 def write_reviews(path, rows):
     """Made-up words, some far commoner than others, each of which moves the target."""
     random = np.random.default_rng(0)
-    letters = random.choice(list("abcdefghiklmnoprstuvwy"), (WORDS, 9))
-    words = np.array(["".join(row[: random.integers(3, 10)]) for row in letters], object)
+    words = made_up_words(random)
     chosen = (WORDS ** random.random((rows, WORDS_A_REVIEW))).astype(int) - 1
     frame = pd.DataFrame(random.normal(size=(rows, 5)).round(3)).add_prefix("x")
     frame["y"] = frame.x0 + random.normal(size=WORDS)[chosen].sum(axis=1) / 8
