@@ -22,7 +22,7 @@ class ColumnCells:
         found = dict(zip(map(type, cells), cells, strict=True))
         self._examples |= {kind: cell for kind, cell in found.items() if cell is not None}
         if int in found and not self._has_long_integers:
-            integers = (cell for cell in cells if type(cell) is int)
+            integers = cells if len(found) == 1 else (cell for cell in cells if type(cell) is int)
             self._has_long_integers = max(map(abs, integers)) > _EXACT_IN_A_FLOAT
 
     def array(self, cells: Sequence[Any]) -> pa.Array:

@@ -59,7 +59,9 @@ def read_batches(
             result = _READERS[url.get_backend_name()](connection, query, dict(parameters))
             names, count = list(result.keys()), 0
             columns = [ColumnCells() for _ in names]
-            for rows in result.partitions(BATCH_CELLS // max(len(names), 1)):
+            # SQLAlchemy wraps each row, which takes as long as SQLite does to give it.
+            cursor = result.cursor if url.get_backend_name() == "sqlite" else result
+            while rows := cursor.fetchmany(max(BATCH_CELLS // max(len(names), 1), 1)):
                 piece = list(zip(*rows, strict=True))
                 for column, cells in zip(columns, piece, strict=True):
                     column.see(cells)
