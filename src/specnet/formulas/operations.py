@@ -50,9 +50,9 @@ def evaluate(
         return xp.constant(term.value, next(iter(values.values())))
     arguments = [guard(evaluate(argument, values, xp, guard)) for argument in term.arguments]
     result = _OPERATIONS[term.operation](xp, *arguments)
-    for argument in arguments[_NEEDED.get(term.operation, slice(None))]:
+    for argument in arguments[_CHECKED.get(term.operation, slice(None))]:
         result = xp.where(xp.isnan(argument), math.nan, result)
-    return gap_beyond(xp, result, math.inf)
+    return result if term.operation in _FLAGS else gap_beyond(xp, result, math.inf)
 
 
 def gap_beyond(xp: Arithmetic, x: Array, limit: float) -> Array:
@@ -132,8 +132,14 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
     "hour": lambda xp, x: _cycle(xp, xp.floor(x / _HOUR), 24),
 }
 
-STEPWISE = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_gap", "floor", "//")
-"""The operations on numbers that have no slope."""
+_KEEP_GAPS = ("+", "-", "*", "/", "//", "%", "negative", "abs", "floor", "days")
+"""Their arithmetic turns NaN into NaN on every backend."""
 
-_NEEDED = {"is_gap": slice(0), "where": slice(1)}
-"""The arguments in which a gap makes the result a gap, where that is not all of them."""
+_CHECKED = dict.fromkeys(("is_gap", *_KEEP_GAPS), slice(0)) | {"where": slice(1)}
+"""The arguments to check for a gap that makes the result one, where that is not all of them."""
+
+_FLAGS = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_gap")
+"""They give 0 or 1, so they cannot overflow."""
+
+STEPWISE = (*_FLAGS, "floor", "//")
+"""The operations on numbers that have no slope."""
