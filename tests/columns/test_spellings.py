@@ -18,6 +18,7 @@ import specnet
 from specnet.columns.registry import reader_for
 from specnet.diagnostics import SpecnetError
 from specnet.observer import Silent
+from specnet.parsing.levels import text_array, text_of
 from specnet.parsing.units import UnitParser
 from specnet.pipeline.compilation import compile_spec
 from specnet.records.plan import ColumnPlan
@@ -265,3 +266,10 @@ def test_a_rare_spelling_joins_the_usual_one():
     assert '"GRAZ" as "Graz"' in found.notices[0]
     plan = ColumnPlan(name="x", type="category", encoding="", levels=found["x"].levels)
     assert reader_for(plan).codes.code("GRAZ") == 0
+
+
+@pytest.mark.parametrize(
+    "cells", [[1, None, -7], [1, 2**70], ["a", "", None], ["a", "\ud800"], [1, True, 1.0], [None]]
+)
+def test_a_column_is_spelt_as_each_of_its_cells_is(cells):
+    assert text_array(cells).to_pylist() == [text_of(cell) or None for cell in cells]

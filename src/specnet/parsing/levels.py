@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from specnet.parsing.numbers import Decimal, narrowed
 _DECIMAL_NUMBER = {mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))\{mark}([0-9]*)") for mark in ".,"}
 _PADDED_NUMBER = re.compile(r"(-?)([0-9]+)(?:\.([0-9]*))?")
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?")
+_FLOATS = float | np.floating
 TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0"], False
 )
@@ -27,7 +29,7 @@ def text_of(value: Any) -> str:
         return value.encode(errors="replace").decode()  # A lone surrogate is not text.
     if isinstance(value, np.float32):  # NumPy would print a million with an exponent.
         value = float(str(value))
-    if isinstance(value, float | np.floating):
+    if isinstance(value, _FLOATS):
         return "" if math.isnan(value) else str(value).removesuffix(".0")
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
@@ -50,7 +52,15 @@ def as_text(cells: pa.Array) -> pa.Array:
 def text_array(values: Iterable[Any], decimal: Decimal = ".") -> pa.Array:
     if decimal == ",":
         values = (text_of(x).replace(".", ",") if isinstance(x, float) else x for x in values)
-    return pa.array([text_of(value) or None for value in values], pa.string())
+    cells = list(values)
+    kinds = set(map(type, cells)) - {type(None)}
+    # Arrow spells these as `text_of` does, and refuses what it cannot.
+    with suppress(OverflowError, UnicodeError):
+        if kinds == {int}:
+            return pa.array(cells, pa.int64()).cast(pa.string())
+        if kinds == {str}:
+            return pa.array([cell or None for cell in cells], pa.string())
+    return pa.array([text_of(cell) or None for cell in cells], pa.string())
 
 
 def level_of(text: str, decimal: Decimal = ".") -> str:

@@ -1,5 +1,6 @@
 """Tables whose columns have types: those in memory, and what the typed formats share."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -31,7 +32,7 @@ def frame_batches(frame: "pd.DataFrame") -> Iterator[list[pa.Array]]:
 
 def read_records(records: Sequence[Mapping[Any, Any]], label: str) -> Cells:
     """Rows as dicts. A key that only some of them have is a gap in the others."""
-    keys = list(dict.fromkeys(key for record in records for key in record))
+    keys = list(dict.fromkeys(itertools.chain.from_iterable(records)))
     tidy_names(keys)
     arrays = [_from_python([record.get(key) for record in records]) for key in keys]
     return typed_cells(label, keys, [arrays], len(records))
@@ -63,8 +64,9 @@ def _placed(batches: Iterable[list[pa.Array]], label: str) -> Iterator[Batch]:
 
 def _from_python(values: list[Any]) -> pa.Array:
     """Floats stay numbers, so that no decimal mark is in doubt."""
-    if any(isinstance(value, float) for value in values) and not any(
-        isinstance(value, str | bool) for value in values
+    kinds = set(map(type, values))
+    if any(issubclass(kind, float) for kind in kinds) and not any(
+        issubclass(kind, str | bool) for kind in kinds
     ):
         with suppress(pa.ArrowException, OverflowError):
             return pa.array(values, pa.float64(), from_pandas=True)

@@ -22,17 +22,17 @@ _FREE_CELLS = 1_000_000
 _SPARSEST = 100
 """A grid of more than `_FREE_CELLS` must have one cell in this many filled."""
 
-_XLSX_ROW = re.compile(rb"<(?:\w+:)?row\b")
+_XLSX_ROW = re.compile(rb"<(?:\w++:)?row\b")
 _XLSX_ROW_NUMBER = re.compile(rb"""[^>]*?\sr=["']([0-9]{1,12})""")
 _XLSX_FILLED = re.compile(
-    rb"""<(?:\w+:)?c\b(?:[^>]*?\sr=["']([A-Za-z]+)([0-9]{1,12}))?[^>]*+(?<!/)>(?!</)"""
+    rb"""<(?:\w++:)?c\b(?:[^>]*?\sr=["']([A-Za-z]+)([0-9]{1,12}))?[^>]*+(?<!/)>(?!</)"""
 )
 _XLSX_FORMULA = re.compile(
     rb"<(?:\w+:)?c\b([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[^<>]*>)\s*(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?"
 )
 _XLSX_TO_RECALCULATE = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _XLSB_ROW, _XLSB_CELLS = 0, range(2, 12)
-_ODS_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)(\s[^>]*)?/?>")
+_ODS_TAG = re.compile(r"<table:(table|table-row|(?:covered-)?table-cell)(\s[^>]*)?/?>")
 # FORMULA, MULRK, RSTRING, LABELSST, NUMBER, LABEL, BOOLERR and RK, which open with row and column.
 _XLS_CELLS = {0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E}
 _XLS_MULRK, _XLS_END_OF_SHEET, _XLS_PASSWORD = 0xBD, 0x0A, 0x2F
@@ -101,31 +101,32 @@ def _xlsx_member(archive: zipfile.ZipFile, members: dict[str, str], sheet: str) 
 
 def ods_extents(archive: zipfile.ZipFile) -> list[Extent]:
     extents, row, column, height = [Extent()], 0, 0, 1
-    for match in _ODS_TAG.finditer(archive.read("content.xml")):
-        tag, attributes = match.groups(b"")
-        repeats = _ods_count(b"-repeated=", attributes)
-        if tag == b"table":
+    # As text, in which a search for a few characters is several times as quick.
+    for match in _ODS_TAG.finditer(archive.read("content.xml").decode("latin-1")):
+        tag, attributes = match.groups("")
+        repeats = _ods_count("-repeated=", attributes)
+        if tag == "table":
             extents.append(Extent())
             row = 0
-        elif tag == b"table-row":
+        elif tag == "table-row":
             row, column, height = row + repeats, 0, repeats
         else:
-            if b"-spanned=" in attributes:
-                down = _ods_count(b"number-rows-spanned=", attributes)
-                across = _ods_count(b"number-columns-spanned=", attributes)
+            if "-spanned=" in attributes:
+                down = _ods_count("number-rows-spanned=", attributes)
+                across = _ods_count("number-columns-spanned=", attributes)
                 extents[-1].merges.append(
                     MergedRange(row - height, column, row - 1 + down, column + across)
                 )
             column += repeats
-            if b"table:formula" in attributes and b"office:value" not in attributes:
-                extents[-1].lacks_results |= match[0].endswith(b"/>")
-            if b"value" in attributes or b"table:formula" in attributes:
+            if "table:formula" in attributes and "office:value" not in attributes:
+                extents[-1].lacks_results |= match[0].endswith("/>")
+            if "value" in attributes or "table:formula" in attributes:
                 extents[-1].add(row, column, repeats * height)
     return extents[1:]
 
 
-def _ods_count(name: bytes, attributes: bytes) -> int:
-    given = name in attributes and re.search(name + rb"""["']([0-9]{1,12})""", attributes)
+def _ods_count(name: str, attributes: str) -> int:
+    given = name in attributes and re.search(name + r"""["']([0-9]{1,12})""", attributes)
     return int(given[1]) if given else 1
 
 
