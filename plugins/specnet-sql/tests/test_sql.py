@@ -261,9 +261,10 @@ def trained():
 
 
 @pytest.fixture
-def job(url, trained, monkeypatch):
+def job(url, trained, monkeypatch, tmp_path):
     """`job(query, *options)` predicts from the table `new` to the same database."""
     run, frame = trained
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(reading, "BATCH_CELLS", 50)
     with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).begin() as connection:
         connection.exec_driver_sql("DROP TABLE IF EXISTS scores")
