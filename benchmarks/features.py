@@ -30,6 +30,7 @@ from text_columns import made_up_words
 
 import specnet
 from specnet.columns.typing import type_table
+from specnet.diagnostics.wording import counted
 from specnet.io.reader import open_table
 from specnet.observer import Silent
 
@@ -92,7 +93,9 @@ def seconds(call):
 
 
 def beside(job, rows, ours, theirs, rival):
-    show(f"{job}, {rows:,} rows", seconds(ours) * 1e3, seconds(theirs) * 1e3, rival, "ms")
+    found = np.array([seconds(ours), seconds(theirs)])
+    scale, unit = (1, "s") if found.max() > 0.9 else (1e3, "ms")
+    show(f"{job}, {counted(rows, 'row')}", *found * scale, rival, unit)
 
 
 def commands_beside(job, rows, ours, theirs, rival):
@@ -194,7 +197,8 @@ def blend(table, training):
 
 
 def explanations(table, training):
-    for run, sizes in (("plain", (1, SMALL)), ("blend", (1, 20))):
+    """The run `plain` is one small network, and `blend` is `auto` on seven classes."""
+    for run, sizes in (("plain", (1, SMALL)), ("blend", (1, 10))):
         predict, job = predictor(run), f"reasons of {run}"
         for rows in sizes:
             some = as_given(table, rows)
