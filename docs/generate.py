@@ -50,7 +50,7 @@ TABLES = {
 CHOICES = {
     "Models": model.Model,
     "Encodings": columns.Encoding,
-    "Gap rules": columns.GapRule,
+    "Rules for missing values": columns.GapRule,
     "Layers": layers.Layer,
     "Initialisers": weights.KernelInitializer,
     "Regularisers": weights.Regularizer,
