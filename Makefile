@@ -3,7 +3,7 @@ PYTHONS ?= python3.11 python3.13
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plugins/specnet-mlflow
 
-.PHONY: demo test test-installs test-distributions test-lower-bounds lint docs
+.PHONY: demo test test-installs test-distributions test-lower-bounds lint docs transcripts
 
 demo: .venv/.installed
 	$(BIN)/specnet train specs/wine.toml
@@ -30,6 +30,10 @@ lint: .venv/.installed-for-tests
 
 docs: .venv/.installed-for-tests
 	$(BIN)/python docs/generate.py
+
+# The manual shows how long training takes, so run this on a quiet machine.
+transcripts: .venv/.installed-for-tests
+	$(BIN)/pytest tests/test_docs.py --refresh-transcripts
 
 # pip compiles the bytecode of what it installs; TensorFlow loads twice as fast for it.
 .venv/.installed: pyproject.toml

@@ -20,6 +20,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--refresh-transcripts",
+        action="store_true",
+        help="Write each command's real output into the manual, in place of checking it.",
+    )
+
+
 @pytest.fixture(autouse=True, scope="session")
 def cache_folder(tmp_path_factory):
     """Empty at first, and never the developer's own."""
