@@ -46,7 +46,7 @@ def quantiles(values: Floats, shares: Sequence[float]) -> list[float]:
 def median_and_spread(values: Floats) -> tuple[float, float]:
     """The spread lies between the quartiles, and is 0 if only rounding sets them apart."""
     low, middle, high = quantiles(values, [0.25, 0.5, 0.75])
-    return middle, high - low if high - low > rounding(middle, np.ptp(values)) else 0
+    return middle, high - low if high - low > rounding(np.array(middle), np.ptp(values)) else 0
 
 
 def scaling(shift: float, spread: float) -> Step:

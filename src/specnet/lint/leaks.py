@@ -170,7 +170,7 @@ def _follows(x: Floats, y: Floats, feature: Column, target: Column) -> bool:
     if feature.type.has_levels:
         return True
     if target.type.has_levels:
-        return np.count_nonzero(steps) == len(np.unique(y)) - 1
+        return bool(np.count_nonzero(steps) == len(np.unique(y)) - 1)
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
