@@ -15,7 +15,7 @@ from specnet.compiler.prepare.columns import completed, load_table
 from specnet.compiler.prepare.entries import resolve_entries, unknown_column
 from specnet.compiler.prepare.prepared import prepare_or_raise
 from specnet.diagnostics import Problems, Rule, errors
-from specnet.diagnostics.wording import split_sentence
+from specnet.diagnostics.summaries import split_sentence
 from specnet.files import write_whole, writing
 from specnet.io.reader import open_table
 from specnet.lint.running import findings

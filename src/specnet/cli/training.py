@@ -21,13 +21,8 @@ from specnet.cli.terminal import (
 )
 from specnet.cli.views import show_grids
 from specnet.diagnostics import SpecnetError, render
-from specnet.diagnostics.wording import (
-    blend_sentences,
-    counted,
-    figure,
-    refit_sentence,
-    split_sentence,
-)
+from specnet.diagnostics.summaries import blend_sentences, refit_sentence, split_sentence
+from specnet.diagnostics.wording import counted, figure
 from specnet.training import WANTED_DEVICES
 
 if TYPE_CHECKING:

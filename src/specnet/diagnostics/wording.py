@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Iterable
-from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _LONGEST_QUOTE = 60
@@ -60,24 +59,3 @@ def figure(value: float | None) -> str:
     if value is None:
         return "–"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
-
-
-def split_sentence(method: str, reason: str) -> str:
-    """`reason` is blank for a split that the spec gave."""
-    how = method if method in ("random", "stratified") else f"by {method}"
-    return f"The split is {how}" + (f": {reason}." if reason else ".")
-
-
-def blend_sentences(shares: Iterable[Any], verb: str = "is") -> list[str]:
-    """For each of the first few targets, who has what share in its prediction."""
-    parts: dict[str, list[str]] = {}
-    for one in map(dict, shares):
-        parts.setdefault(one["target"], []).append(f"{one['share']:.0%} {one['name']}")
-    return [f"The blend for {name} {verb} {joined(own)}." for name, own in parts.items()][:5]
-
-
-def refit_sentence(rows: int) -> str:
-    return (
-        f"The stored model was trained again on all {counted(rows, 'row')}, test rows included. "
-        "The scores and intervals are those of the model before it, which never saw the test rows."
-    )

@@ -3,15 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from specnet.diagnostics.wording import (
-    blend_sentences,
-    counted,
-    figure,
-    joined,
-    listed,
-    shortened,
-    split_sentence,
-)
+from specnet.diagnostics.summaries import blend_sentences, split_sentence
+from specnet.diagnostics.wording import counted, figure, joined, listed, shortened
 from specnet.displays import Displayed
 from specnet.displays.elements import Elements, Grid, NetworkDiagram
 from specnet.findings.description import describe_plan, layers_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from specnet.diagnostics.wording import blend_sentences, refit_sentence
+from specnet.diagnostics.summaries import blend_sentences, refit_sentence
 from specnet.displays.elements import Elements, Plot
 from specnet.displays.scores import score_grids
 from specnet.records.report import MOST_TARGETS, Report, Verdict

@@ -5,7 +5,8 @@ from typing import Any
 import jinja2
 
 from specnet.diagnostics.figures import percent
-from specnet.diagnostics.wording import blend_sentences, counted, refit_sentence, shortened
+from specnet.diagnostics.summaries import blend_sentences, refit_sentence
+from specnet.diagnostics.wording import counted, shortened
 from specnet.records.report import MOST_TARGETS
 from specnet.reports import prose, tables
 from specnet.reports.cells import amount, cell

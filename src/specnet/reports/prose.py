@@ -2,7 +2,8 @@
 
 import re
 
-from specnet.diagnostics.wording import counted, joined, quoted, split_sentence
+from specnet.diagnostics.summaries import split_sentence
+from specnet.diagnostics.wording import counted, joined, quoted
 from specnet.records.report import CategoryFindings, Formula, Report, Verdict, Words, model_noun
 from specnet.reports.cells import cell
 
