@@ -63,7 +63,9 @@ def seen_rows(prepared: "Prepared", rows: Rows) -> SeenRows:
     groups, latest = (known.groups, known.latest) if known.by == by else (none, None)
     if splitting.method == "time":
         ends = [table[by].observed(some).max(initial=-np.inf) for some in pieces()]
-        return SeenRows(known.columns, hashes, by, none, float(max(latest or -np.inf, *ends)))
+        return SeenRows(
+            known.columns, hashes, by, none, float(max(ends if latest is None else [latest, *ends]))
+        )
     if prepared.overflow and splitting.reason:  # Such ids were hashed as they were read.
         return SeenRows(known.columns, hashes, by, none, None)
     own = map(np.unique, _hashes(table, [by], pieces(), np.float64))
