@@ -57,6 +57,14 @@ def test_the_shares_are_shown_and_follow_the_errors(tmp_path):
     assert f"<td>{share}</td>" in (tmp_path / "run/report.html").read_text()
 
 
+def test_a_long_tables_validation_scores_are_of_the_whole_blend(monkeypatch):
+    monkeypatch.setattr("specnet.blending.inputs._MOST_ROWS", 120)
+    # After one epoch the networks know little, and the linear part carries the blend.
+    run = specnet.train(AUTO, houses(1_500), set={"train.epochs": 1, "train.batch_size": 1_000})
+    validation, test = (run.metrics[part]["price"]["rmse"] for part in ("validation", "test"))
+    assert validation == pytest.approx(test, rel=0.3)
+
+
 def test_without_blend_or_under_a_written_network_there_are_only_networks(monkeypatch):
     monkeypatch.delattr(lightgbm, "train")
     run = specnet.train(AUTO, houses(), set={"model.blend": False})

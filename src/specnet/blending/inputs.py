@@ -5,17 +5,31 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from specnet.columns.registry import type_named
+from specnet.compiler.planning import Compiled
 from specnet.encoding.automatic import Codes
 from specnet.encoding.numbers import calendar_cycles
 from specnet.encoding.primitives import NUMPY, Array, Backend, Pipelines, step
 from specnet.evaluation.baselines import BaselineTask
-from specnet.records.arrays import Floats, Fold, Rows
+from specnet.records.arrays import Floats, Fold, Rows, thinned
 from specnet.records.plan import Plan, Step
 
 Chain = tuple[int, tuple[Step, ...]]
 
 _TOPICS = 8
 """Of a text's, the parts take the first few, since trees slow down with each."""
+
+_MOST_ROWS, _MOST_CELLS = 200_000, 20_000_000
+
+
+def most_rows(plan: Plan) -> int:
+    """That the parts learn from."""
+    return min(_MOST_ROWS, _MOST_CELLS // plan.value_count)
+
+
+def blended_rows(compiled: Compiled) -> Rows:
+    """The validation rows that the whole model predicts out of fold: on a long table, a sample."""
+    plan, validation = compiled.plan, compiled.prepared.parts.validation
+    return thinned(validation, most_rows(plan) // 2) if plan.parts else validation
 
 
 class PartInputs:
@@ -87,9 +101,6 @@ class PartTask:
 
     def units(self, estimate: Floats) -> Floats:
         return estimate if self.positive is None else estimate[:, [self.positive]]
-
-    def all_rows(self) -> Rows:
-        return np.arange(len(self.task.truth))
 
     def can_learn(self, fold: Fold) -> bool:
         return bool(fold.train.size and np.ptp(self.task.truth[fold.train]))

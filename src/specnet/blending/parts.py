@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specnet.blending.inputs import PartInputs, PartSettings, PartTask
+from specnet.blending.inputs import PartInputs, PartSettings, PartTask, blended_rows, most_rows
 from specnet.blending.linear import LinearPart
 from specnet.blending.trees import TreesPart
 from specnet.compiler.auto.blend import most_rounds
@@ -20,7 +20,6 @@ from specnet.records.arrays import Floats, Fold, Rows, thinned
 from specnet.records.plan import BLEND, Array, BlendPart, Input, Slot, Transform
 from specnet.spec.model import Auto
 
-_MOST_ROWS, _MOST_CELLS = 200_000, 20_000_000
 _HELD_OUT = 0.25
 """The most that one fit leaves out. Fewer, larger folds than the members' save time."""
 
@@ -32,10 +31,8 @@ class PartFitter:
     def __init__(self, compiled: Compiled, settings: PartSettings) -> None:
         """`out_of_fold` fills in the `settings`, and `final` follows them."""
         self._compiled, plan, parts = compiled, compiled.plan, compiled.prepared.parts
-        most = min(_MOST_ROWS, _MOST_CELLS // plan.value_count)
-        self.asked = thinned(parts.validation, most // 2)
-        """The validation rows that get predictions out of fold."""
-        self._rows = np.union1d(thinned(parts.train, most), self.asked)
+        self._asked = blended_rows(compiled)
+        self._rows = np.union1d(thinned(parts.train, most_rows(plan)), self._asked)
         values = compiled.features(self._rows, out_of_fold=True)
         self._inputs = PartInputs(plan, values)
         self._numbers, levels = self._inputs(values)
@@ -47,7 +44,7 @@ class PartFitter:
         self._most_rounds = most_rounds(model, plan.targets)
 
     def out_of_fold(self) -> dict[Key, Floats]:
-        """Each part's outputs for the rows `asked`, by kind and output."""
+        """Each part's outputs for the `blended_rows`, by kind and output."""
         found: dict[Key, Floats] = {}
         for part in self._compiled.plan.parts:
             job, node = self._task(part.output), part.output
@@ -66,7 +63,7 @@ class PartFitter:
                     trend[fold.validation, 0] = beyond @ self._slopes(fitted)
             if rounds:
                 self._rounds[node] = math.ceil(np.mean(rounds))
-            asked = self._rows.searchsorted(self.asked)
+            asked = self._rows.searchsorted(self._asked)
             found[part.kind, node] = _as_output(self._heads[node], given[asked])
             if trend.any():
                 found["trend", node] = trend[asked]
@@ -144,7 +141,9 @@ class PartFitter:
         parts, taken = self._compiled.prepared.parts, np.zeros(len(self._rows), dtype=bool)
         groups: list[Rows] = []
         for fold in parts.folds:
-            is_own = np.isin(self._rows, np.intersect1d(parts.fitting[fold.validation], self.asked))
+            is_own = np.isin(
+                self._rows, np.intersect1d(parts.fitting[fold.validation], self._asked)
+            )
             if not (own := np.flatnonzero(is_own & ~taken)).size:
                 continue
             if groups and len(groups[-1]) + len(own) <= _HELD_OUT * len(self._rows):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from specnet.blending.inputs import blended_rows
 from specnet.columns.profile import shown_row
 from specnet.compiler.planning import Compiled
 from specnet.encoding.targets import Head
@@ -55,7 +56,9 @@ class Evaluator:
         fresh = np.sort(np.concatenate([parts.test[:0], *(one.asked for one in holdouts)]))
         # With no row that the model has not seen, there are figures to show but nothing to claim.
         rows = fresh if fresh.size else parts.train
-        self.rows = thinned(rows, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
+        is_validated = part == "validation" and fresh.size
+        known = np.intersect1d(rows, blended_rows(compiled)) if is_validated else rows
+        self.rows = thinned(known, min(_MOST_ROWS, _MOST_CELLS // len(compiled.plan.features)))
         self._judging = EvaluatedRows(
             part=part if fresh.size else "train",
             rows=len(self.rows),
@@ -68,7 +71,7 @@ class Evaluator:
     def verdicts(
         self, model: Model, ranked: list[Importance]
     ) -> tuple[EvaluatedRows, list[Verdict], list[Baseline]]:
-        judging, validation = self._judging, self._compiled.prepared.parts.validation
+        judging, validation = self._judging, model.validation_rows
         if judging.part == "validation":
             outputs = model.validation_outputs[validation.searchsorted(self.rows)]
         else:
@@ -188,7 +191,7 @@ class Evaluator:
 
 def _cutoffs(model: Model, head: Head) -> list[Cutoff]:
     """From validation rows, so that choosing one leaves the test scores honest."""
-    target, rows = head.target, model.compiled.prepared.parts.validation
+    target, rows = head.target, model.validation_rows
     if not target.is_binary:
         return []
     return cutoffs(

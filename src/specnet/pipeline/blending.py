@@ -12,8 +12,8 @@ from specnet.records.arrays import Floats, Rows
 from specnet.records.plan import BlendPart, Plan
 
 
-def by_design(compiled: Compiled, outputs: Sequence[Floats]) -> list[Floats]:
-    """Each design's outputs for all the validation rows, from its members that held them out."""
+def by_design(compiled: Compiled, outputs: Sequence[Floats], rows: Rows) -> list[Floats]:
+    """Each design's outputs for these validation rows, from its members that held them out."""
     plan, parts = compiled.plan, compiled.prepared.parts
     totals = np.zeros((len(plan.networks), len(parts.validation), plan.output_width))
     counts = np.zeros((*totals.shape[:2], 1))
@@ -21,7 +21,7 @@ def by_design(compiled: Compiled, outputs: Sequence[Floats]) -> list[Floats]:
         at = np.searchsorted(parts.validation, parts.fitting[fold.validation])
         totals[member.network, at] += own
         counts[member.network, at] += 1
-    return list(totals / counts)
+    return list((totals / counts)[:, parts.validation.searchsorted(rows)])
 
 
 def weighed(
@@ -30,14 +30,10 @@ def weighed(
     rows: Rows,
     of_parts: Mapping[tuple[str, str], Floats],
 ) -> tuple[Plan, Floats, dict[str, float]]:
-    """The Plan with its weights, its outputs for the validation rows, and further temperatures.
-
-    `of_parts` holds the parts' outputs for `rows`, which on a long table are only some of those.
-    """
+    """The Plan with its weights, its outputs for the rows, and further temperatures."""
     plan, outputs = compiled.plan, np.mean(designs, axis=0)
     if not rows.size or not (plan.parts or designs[1:]):
         return plan, outputs, {}
-    at = compiled.prepared.parts.validation.searchsorted(rows)
     members = [member.network for member in plan.members]
     weights: list[dict[str, float]] = [{} for _ in members]
     parts: list[BlendPart] = []
@@ -47,7 +43,7 @@ def weighed(
         own = [one for one in plan.parts if one.output == node and (one.kind, node) in of_parts]
         left = (1 - sum(part.weight for part in own)) / len(designs)
         prior = np.array([*[left] * len(designs), *(part.weight for part in own)])
-        given = [design[np.ix_(at, head.units)] for design in designs]
+        given = [design[:, head.units] for design in designs]
         given += [of_parts[part.kind, node] for part in own]
         trend = of_parts.get(("trend", node))
         has_trend = bool(own) and _gains_by(head, truth, np.tensordot(prior, given, 1), trend)
@@ -57,8 +53,8 @@ def weighed(
             networks, others = given[: len(designs)], given[len(designs) :]
             found = blend_temperature(head, networks, others, shares, truth, row_weights)
             temperatures[head.target.name] = found
-            given = [tempered(head, design[at], found) for design in designs] + others
-        outputs[np.ix_(at, head.units)] = np.tensordot(shares, given, 1)
+            given = [tempered(head, design, found) for design in designs] + others
+        outputs[:, head.units] = np.tensordot(shares, given, 1)
         for by_node, network in zip(weights, members, strict=True):
             by_node[node] = float(shares[network] / members.count(network))
         for part, share in zip(own, shares[len(designs) :].tolist(), strict=True):

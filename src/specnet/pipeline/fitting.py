@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from specnet import training
-from specnet.blending.inputs import PartSettings
-from specnet.blending.jobs import OutOfFold, fit_final, fit_out_of_fold
+from specnet.blending.inputs import PartSettings, blended_rows
+from specnet.blending.jobs import fit_final, fit_out_of_fold
 from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.encoding.targets import heads_of
@@ -66,7 +66,7 @@ def fit_with_validation(
     fit = _fit_for(compiled.prepared, cluster)
     start, compiled = time.perf_counter(), with_texts(compiled)
     plan, examples = encode_examples(compiled)
-    compiled, validation = replace(compiled, plan=plan), compiled.prepared.parts.validation
+    compiled, rows = replace(compiled, plan=plan), blended_rows(compiled)
     pool = ThreadPoolExecutor(1)
     try:
         if has_parts and not pending:  # They learn while the networks' loops are being compiled.
@@ -75,20 +75,19 @@ def fit_with_validation(
             pool.shutdown()
             release_freed_memory()
         fitted = fit(plan, examples, folder, on_epoch)
-        parts = pending.result() if pending else OutOfFold(validation)
+        of_parts, settings = pending.result() if pending else ({}, None)
     finally:
         pool.shutdown(wait=False)
     del examples  # It is as large as the table.
     if compiled.prepared.overflow:
         release_freed_memory()
-    designs = by_design(compiled, fitted.outputs)
-    plan, outputs, temperatures = weighed(compiled, designs, parts.rows, parts.outputs)
+    designs = by_design(compiled, fitted.outputs, rows)
+    plan, outputs, temperatures = weighed(compiled, designs, rows, of_parts)
     fitted = fitted.tempered(heads_of(plan), temperatures)
-    truths = compiled.truths(parts.rows)
-    calibration = calibrate(heads_of(plan), outputs[validation.searchsorted(parts.rows)], truths)
-    predictor = _predictor(replace(compiled, plan=plan), fitted, parts.settings, calibration, spare)
+    calibration = calibrate(heads_of(plan), outputs, compiled.truths(rows))
+    predictor = _predictor(replace(compiled, plan=plan), fitted, settings, calibration, spare)
     fitted = _timed(fitted, time.perf_counter() - start)
-    return Model(replace(compiled, plan=predictor.plan), fitted, predictor, outputs, parts.settings)
+    return Model(replace(compiled, plan=predictor.plan), fitted, predictor, rows, outputs, settings)
 
 
 def refit(

@@ -24,8 +24,9 @@ class Model:
     compiled: Compiled
     fitted: "Fitted"
     predictor: Predictor
+    validation_rows: Rows
     validation_outputs: Floats
-    """For each of `parts.validation`, from members and parts that did not learn from that row."""
+    """For each of those, from the members and parts that did not learn from that row."""
     part_settings: PartSettings | None = None
 
     def outputs(self, rows: Rows) -> Floats:

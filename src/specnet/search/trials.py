@@ -74,7 +74,7 @@ def _run(shared: Shared, request: TrialRequest) -> TrialResult:
         model = fit_with_validation(compiled, on_epoch=on_epoch)
     except _Pruned:
         return TrialResult("pruned", sign * lowest, errors)
-    value = _ValidationScore(compiled, goal, parts.validation).of(model.validation_outputs)
+    value = _ValidationScore(compiled, goal, model.validation_rows).of(model.validation_outputs)
     if value is None or not math.isfinite(value):
         return TrialResult("failed", None, [], f"{goal.name} is undefined on the validation rows")
     return TrialResult("complete", value, errors + [lowest] * (len(due) - len(errors)))

@@ -48,8 +48,8 @@ def _held_out(model: Model, clocks: Clocks) -> tuple[Rows, Floats]:
     """Test rows if there are any: validation rows are each predicted by only some members."""
     parts = model.compiled.prepared.parts
     if not len(parts.test) and len(parts.validation) and not clocks:
-        sample = thinned(np.arange(len(parts.validation)), _SUMMARISED_ROWS)
-        return parts.validation[sample], model.validation_outputs[sample]
+        sample = thinned(np.arange(len(model.validation_rows)), _SUMMARISED_ROWS)
+        return model.validation_rows[sample], model.validation_outputs[sample]
     rows = thinned(
         next(filter(len, (parts.test, parts.validation, parts.fitting))), _SUMMARISED_ROWS
     )

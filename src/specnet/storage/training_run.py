@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from specnet import training
 from specnet.compiler.planning import Compiled
 from specnet.compiler.prepare.earlier import seen_rows
@@ -72,7 +70,7 @@ def train_into(
         trained = thinned(parts.train, _SCORED_TRAINING_ROWS)
         outputs = {
             "train": (trained, model.outputs(trained)),
-            "validation": (parts.validation, model.validation_outputs),
+            "validation": (model.validation_rows, model.validation_outputs),
             "test": (parts.test, model.outputs(parts.test)),
         }
         metrics = {part: model.scores(*found) for part, found in outputs.items() if found[0].size}
@@ -82,7 +80,7 @@ def train_into(
         stored = _refit(model, folder, observer, cluster) if refits else model
         model = replace(model, fitted=replace(model.fitted, training=stored.fitted.training))
         save_model(stored, folder)
-        learned = np.union1d(parts.fitting, parts.test) if refits else parts.fitting
+        learned = parts.used if refits else parts.fitting
         seen_rows(compiled.prepared, learned).save(folder)
         distributions = summarised(stored, model)
         write_file([predictions], folder / layout.PREDICTIONS)
@@ -125,7 +123,7 @@ def _fit(
 def _refit(model: Model, folder: Path, observer: Observer, cluster: str | None) -> Model:
     parts = model.compiled.prepared.parts
     on_epoch = _progress("Training again on every row", model.compiled, observer)
-    again = refit(model, np.union1d(parts.fitting, parts.test), folder, on_epoch, "refit", cluster)
+    again = refit(model, parts.used, folder, on_epoch, "refit", cluster)
     rows = {"refitted_on": again.compiled.plan.members[0].train_rows}
     return replace(
         again, fitted=replace(again.fitted, training=again.fitted.training.model_copy(update=rows))
