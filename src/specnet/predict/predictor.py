@@ -71,7 +71,7 @@ class Predictor:
         outputs = np.empty((len(values), self._width))
 
         def predict(chunk: slice) -> None:
-            outputs[chunk] = self._network(self.encoder(values[chunk]))
+            outputs[chunk] = self.forward(self.encoder(values[chunk]))
 
         on_all_cores(predict, chunks_of(len(values), self._chunk_rows))
         return outputs
