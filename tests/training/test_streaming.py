@@ -93,6 +93,10 @@ def test_duplicates_stay_on_one_side_even_if_the_sample_shows_none(frame, copies
     assert_apart([list(zip(x.area, x.rooms, x.town, x.listed, strict=True)) for x in parts])
 
 
+def test_the_reason_for_a_split_says_that_it_comes_from_a_sample(frame):
+    assert "going by a sample of" in streamed(price_spec(), frame).plan.split_reason
+
+
 def test_a_written_random_split_is_warned_of_the_duplicates_on_disk(frame):
     frame = pd.concat([frame[:6000]] * 2, ignore_index=True)
     made = streamed(price_spec(split={"method": "random"}), frame)

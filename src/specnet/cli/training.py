@@ -221,7 +221,9 @@ def _train_each(
     records, failed = [], []
     for at, spec in enumerate(specs):
         if not as_json:
-            say("\n" * bool(at) + f"Spec {at + 1} of {len(specs)}: {spec}")
+            if at:
+                say()
+            say(f"Spec {at + 1} of {len(specs)}: {spec}")
         try:
             run = trained(spec, output=parent and parent / spec.stem)
         except SpecnetError as error:

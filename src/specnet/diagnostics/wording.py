@@ -51,6 +51,8 @@ def suggestion(word: object, known: Iterable[str]) -> str:
 
 
 def size(byte_count: float) -> str:
+    if byte_count < 1e6:
+        return f"{byte_count / 1e3:,.0f} kB"
     return f"{byte_count / 1e9:,.1f} GB" if byte_count >= 1e9 else f"{byte_count / 1e6:,.0f} MB"
 
 

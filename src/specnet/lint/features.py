@@ -66,7 +66,7 @@ def id_like_feature(sample: Sample) -> Iterator[Finding]:
             is_key = different >= 0.98 * rows and not np.isnan(sample.values(column)).any()
             message = (
                 f"{quoted(column.name)} looks like {'free text' if is_text else 'an id'}: it has "
-                f"{different:,} different values in {counted(rows, 'row')}"
+                f"{different:,} different values in {counted(rows, 'non-test row')}"
             )
             yield _set_aside(sample, column, message, "id" if is_key and not is_text else "ignore")
 

@@ -123,7 +123,8 @@ def _with_more_rows(
     entries = resolve_entries(spec, table.names, Problems())
     dependence = Dependence(table, entries, positions(np.ones(len(sources), bool)))
     classes = [_with_levels(table[old.classes.name])] if old.classes else []
-    splitting = TableSplit(old.split, table, classes, dependence, old.reason)
+    reason = old.reason and f"{old.reason} (going by a sample of {sample.table.row_count:,} rows)"
+    splitting = TableSplit(old.split, table, classes, dependence, reason)
 
     def leaders() -> Iterator[Rows]:
         new_places = np.append(moved, NO_LEADER)
