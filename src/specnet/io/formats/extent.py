@@ -22,10 +22,10 @@ _FREE_CELLS = 1_000_000
 _SPARSEST = 100
 """A grid of more than `_FREE_CELLS` must have one cell in this many filled."""
 
-_XLSX_ROW = re.compile(rb"<(?:\w++:)?row\b")
+_XLSX_ROW = re.compile(rb"<(?:\w+:)?row\b")
 _XLSX_ROW_NUMBER = re.compile(rb"""[^>]*?\sr=["']([0-9]{1,12})""")
 _XLSX_FILLED = re.compile(
-    rb"""<(?:\w++:)?c\b(?:[^>]*?\sr=["']([A-Za-z]+)([0-9]{1,12}))?[^>]*+(?<!/)>(?!</)"""
+    rb"""<(?:\w+:)?c\b(?:[^>]*?\sr=["']([A-Za-z]+)([0-9]{1,12}))?[^>]*+(?<!/)>(?!</)"""
 )
 _XLSX_FORMULA = re.compile(
     rb"<(?:\w+:)?c\b([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[^<>]*>)\s*(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?"
