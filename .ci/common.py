@@ -1,9 +1,16 @@
 """What the install checks share."""
 
+import os
 import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def reset_python_variables() -> None:
+    """Commands then find only what is installed, and compile each module only once."""
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        os.environ.pop(name, None)
 
 
 def run(*command: str | Path, **options) -> str:

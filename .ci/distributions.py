@@ -13,14 +13,14 @@ import zipfile
 from contextlib import chdir
 from pathlib import Path
 
-from common import copy_as_repository, run
+from common import copy_as_repository, reset_python_variables, run
 
 SMALL = "packages/specnet-predict"
 SPEC = Path("spec.toml")
 
 
 def main(*pythons: str) -> None:
-    os.environ.pop("PYTHONPATH", None)
+    reset_python_variables()
     found = [os.path.abspath(shutil.which(one) or sys.exit(f"no {one} found")) for one in pythons]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         repository = copy_as_repository(Path(scratch, "repository"))

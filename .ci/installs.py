@@ -17,7 +17,7 @@ from contextlib import chdir, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
-from common import copy_as_repository, run
+from common import copy_as_repository, reset_python_variables, run
 
 MOST_MEGABYTES = 500
 SPEC = """
@@ -34,7 +34,7 @@ ROW = {"area": 80, "rooms": 3, "note": "a large garden"}
 
 
 def main() -> None:
-    os.environ.pop("PYTHONPATH", None)
+    reset_python_variables()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         repository = copy_as_repository(Path(scratch, "repository"))
         expected = export_from_a_wheel(repository)

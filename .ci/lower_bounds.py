@@ -3,19 +3,18 @@
 Usage: lower_bounds.py ENVIRONMENT [PYTEST ARGUMENTS]. The environment is kept for the next run.
 """
 
-import os
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
-from common import ROOT, run
+from common import ROOT, reset_python_variables, run
 
 PLUGINS = sorted(ROOT.glob("plugins/*/pyproject.toml"))
 
 
 def main(environment: str, *arguments: str) -> int:
-    os.environ.pop("PYTHONPATH", None)
+    reset_python_variables()
     python = install(Path(environment).resolve())
     return subprocess.run([python, "-m", "pytest", *arguments], cwd=ROOT).returncode
 
