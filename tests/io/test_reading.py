@@ -248,6 +248,8 @@ def test_an_unclosed_quote_cannot_swallow_rows():
         ("t.gz", gzip.compress(CLEAN.encode())[:-20]),
         ("t.zip", zipped(a="x", b="y")),
     ],
+    # Archives hold the time, and xdist's workers must all find the same names.
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_damaged_file_gets_a_message(name, content):
     assert name in refusal(content, name)
