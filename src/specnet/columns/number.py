@@ -205,6 +205,11 @@ def numbers_in(first: FirstCells) -> Floats | None:
     return found
 
 
+def are_only_numbers(first: FirstCells) -> bool:
+    """Without even a slip."""
+    return numbers_in(first) is not None and first.findings.get("only numbers", True)
+
+
 def is_blank(first: FirstCells) -> bool:
     return (values := numbers_in(first)) is not None and not values.size
 
@@ -217,12 +222,16 @@ def _as_numbers(first: FirstCells) -> Floats | None:
         values: Floats = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         is_code = pa.types.is_integer(cells.type) and (np.abs(values) >= _EXACT_INTEGERS).any()
         return None if is_code else values
-    text, probes = first.text, first.probes
-    if probes and not any(map(numbers.is_number, probes)):
-        return None
-    if any(probe[0] == "0" for probe in probes) and all(map(dates.looks_like_date, probes)):
-        return None  # Such as 01.2024.
+    text, start = first.text, "".join(filter(None, first.text[:1].to_pylist()))
+    # A first cell that is plainly a number spares the search for probes.
+    if not numbers.is_number(start) or dates.looks_like_date(start):
+        probes = first.probes
+        if probes and not any(map(numbers.is_number, probes)):
+            return None
+        if any(probe[0] == "0" for probe in probes) and all(map(dates.looks_like_date, probes)):
+            return None  # Such as 01.2024.
     values, strays = _best_reading(first, numbers.parse_number)
+    first.findings["only numbers"] = strays is None
     if strays is not None and not _are_few(text.filter(strays), values[~np.isnan(values)]):
         return None
     # Only a whole number that starts with a zero or a space, or a huge one, can be a code.

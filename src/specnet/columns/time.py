@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from specnet.columns.cells import Markers, is_numeric, markers_of
+from specnet.columns.number import are_only_numbers
 from specnet.columns.ordered import Ordered
 from specnet.columns.protocol import Builder, FirstCells, Fitting, Parsed, Reader
 from specnet.columns.table import Column
@@ -75,7 +76,7 @@ class Time(Ordered):
     how_to_write = 'write a time like "18:30", or its seconds since midnight'
 
     def recognises(self, first: FirstCells) -> bool:
-        if first.wants_levels or is_numeric(first.cells):
+        if first.wants_levels or is_numeric(first.cells) or are_only_numbers(first):
             return False
         if pa.types.is_dictionary(first.cells.type):
             return False

@@ -32,6 +32,8 @@ _PLAIN = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY}\s*-\s*(?:\?\?)?|-\s*{_CURRENCY}")
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _SHORT, _LONGEST = 40, 400
+_FEW_CELLS = 4096
+_TO_FLOATS = pc.CastOptions(pa.float64())
 _SHAPE = str.maketrans("23456789", "1" * 8)
 _NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {0xA0: 0x20, 0x3000: 0x20}
 
@@ -122,13 +124,11 @@ def parse_numbers(
     plain = cells
     if decimal == ",":
         plain = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    # Arrow's cast is slow to fail, so a few cells go first.
-    with suppress(pa.ArrowInvalid):
-        _cast(plain[:64])
-        return _cast(plain), None
-    with suppress(pa.ArrowInvalid):
-        _cast(_without_gaps(plain[:64]))
-        return _cast(_without_gaps(plain)), None
+    for tidied in (lambda cells: cells, _without_gaps):
+        with suppress(pa.ArrowInvalid):
+            if len(plain) > _FEW_CELLS:  # Arrow's cast is slow to fail, so a few cells go first.
+                _cast(tidied(plain[:64]))
+            return _cast(tidied(plain)), None
     return parse_each(cells, lambda text: parse(text, decimal))
 
 
@@ -157,7 +157,7 @@ def shown_decimal(cells: Iterable[str]) -> Decimal | None:
 
 
 def _cast(cells: pa.Array) -> Floats:
-    values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values: Floats = pc.call_function("cast", [cells], _TO_FLOATS).to_numpy(zero_copy_only=False)
     return values
 
 
