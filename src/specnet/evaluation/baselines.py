@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from specnet.evaluation.threads import quiet_and_serial
+from specnet.evaluation.threads import one_thread, quiet_and_serial
 from specnet.records.arrays import Floats, Fold, Rows
 
 CONSTANT, LINEAR, TREES = "constant", "linear", "boosted trees"
@@ -76,7 +76,6 @@ class Estimate:
 
 def estimates(task: BaselineTask) -> dict[str, Estimate]:
     from sklearn import dummy
-    from threadpoolctl import threadpool_limits
 
     model = task.fit(
         dummy.DummyClassifier() if task.classes else dummy.DummyRegressor(), task.numbers
@@ -86,7 +85,7 @@ def estimates(task: BaselineTask) -> dict[str, Estimate]:
     if not np.ptp(task.truth):
         return found
     # They run beside training, and so take one core.
-    with threadpool_limits(1, "openmp"), quiet_and_serial():
+    with one_thread("openmp"), quiet_and_serial():
         return found | {LINEAR: _linear(task), TREES: _trees(task)}
 
 
