@@ -84,7 +84,7 @@ def wide(earlier):
     }
     for kind, table in tables.items():
         spec = write_spec("wide.toml", table, PLAIN_NETWORK)
-        beside(earlier, f"validate, {columns:,} columns of {kind}", ["validate", spec], 3)
+        beside(earlier, f"validate, {columns:,} columns of {kind}", ["validate", spec], 2)
     init = ["init", tables["numbers"], "--target", "y", "-o", "{}.toml"]
     beside(earlier, f"init, {columns:,} columns of numbers", init, 1)
 
