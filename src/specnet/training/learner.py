@@ -10,6 +10,7 @@ from specnet.training.backend import keras, tf
 from specnet.training.losses import row_loss
 from specnet.training.muon_adam import MuonAdamOptimizer
 from specnet.training.network import Tensor, build_member, to_keras, walk
+from specnet.training.siblings import sibling_groups, side_by_side
 
 _SPREAD_QUANTILE, _SMALL_SPREAD = 0.95, 0.01
 
@@ -50,7 +51,7 @@ class Learner:
         self.model.optimizer = self.optimizer
         weights = [variable for layer in self.layers.values() for variable in layer.weights]
         self.variables: list[keras.Variable] = [*weights, *self.optimizer.variables]
-        self._losses = [row_loss(output) for output in self.network.outputs]
+        self._ends = sibling_groups(self.network)
 
     @property
     def input_widths(self) -> dict[str, int]:
@@ -107,29 +108,51 @@ class Learner:
                 )
             return value
 
-        values = walk(network.nodes, self._inputs_in(batch), call)
+        joined = {node.name for group in self._ends if group[1:] for node in group}
+        alone = [node for node in network.nodes if node.name not in joined]
+        values = walk(alone, self._inputs_in(batch), call)
+        ends = [
+            side_by_side([self.layers[node.name] for node in group], values[group[0].sources[0]])
+            if group[1:]
+            else values[group[0].name]
+            for group in self._ends
+        ]
+        penalties += self._output_losses(batch, ends, is_training=is_training)
+        return tf.add_n(penalties), tf.concat(ends, axis=1)
+
+    def _output_losses(
+        self, batch: Minibatch, ends: list[Tensor], *, is_training: bool
+    ) -> Iterator[Tensor]:
+        """One for each group of outputs."""
+        network, at = self.network, 0
         spans, units = network.output_spans, network.output_width
-        for at, (output, loss) in enumerate(zip(network.outputs, self._losses, strict=True)):
-            by_row = loss(batch.answers[:, spans[output.node]], values[output.node])
-            weights = batch.real
+        for group, given in zip(self._ends, ends, strict=True):
+            if at == len(network.outputs):  # The rest are spreads.
+                return
+            output, shape = network.outputs[at], [-1, group[0].width]
+            true = batch.answers[:, spans[group[0].name].start : spans[group[-1].name].stop]
+            losses = row_loss(output)(tf.reshape(true, shape), tf.reshape(given, shape))
+            weights = batch.real[:, None]
             if batch.answers.shape[1] > units:
-                weights *= batch.answers[:, units + at if is_training else -1]
-            penalties.append(output.loss_weight * tf.reduce_sum(by_row * weights) / batch.count)
-        return tf.add_n(penalties), tf.concat([values[name] for name in spans], axis=1)
+                own = slice(units + at, units + at + len(group)) if is_training else slice(-1, None)
+                weights *= batch.answers[:, own]
+            by_row = tf.reshape(losses, [-1, len(group)]) * weights
+            yield output.loss_weight * tf.reduce_sum(by_row) / batch.count
+            at += len(group)
 
     def _spread_loss(self, batch: Minibatch, outputs: Tensor) -> Tensor:
         """Teaches each spread the distance from the prediction to two outer quantiles."""
-        spans, losses = self.network.output_spans, []
-        for output in self.network.outputs:
-            if (node := self.network.spreads.get(output.targets[0])) is not None:
-                span = spans[output.node]
-                misses = batch.answers[:, span] - tf.stop_gradient(outputs[:, span])
-                spreads = outputs[:, spans[node]]
-                errors = pinball(misses * [-1.0, 1.0] - spreads, _SPREAD_QUANTILE)
-                # Counted in spreads, so that quiet rows matter as much as wild ones.
-                units = tf.stop_gradient(spreads) + _SMALL_SPREAD
-                losses.append(tf.reduce_sum(errors / units * batch.real[:, None]))
-        return tf.add_n(losses) / batch.count
+        network, spans = self.network, self.network.output_spans
+        starts = {output.targets[0]: spans[output.node].start for output in network.outputs}
+        columns = [starts[target] for target in network.spreads]
+        true, given = (tf.gather(x, columns, axis=1) for x in (batch.answers, outputs))
+        misses = (true - tf.stop_gradient(given))[:, :, None]
+        # (rows, targets, 2)
+        spreads = tf.reshape(outputs[:, -2 * len(columns) :], [-1, len(columns), 2])
+        errors = pinball(misses * [-1.0, 1.0] - spreads, _SPREAD_QUANTILE)
+        # Counted in spreads, so that quiet rows matter as much as wild ones.
+        units = tf.stop_gradient(spreads) + _SMALL_SPREAD
+        return tf.reduce_sum(errors / units * batch.real[:, None, None]) / batch.count
 
     def _inputs_in(self, batch: Minibatch) -> dict[str, Tensor]:
         parts = {name: batch.inputs[:, span] for name, span in self.shared_spans.items()}
