@@ -46,7 +46,7 @@ def test_a_late_line_of_spaces_neither_repeats_nor_loses_rows(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "row", ['{},x,"a\nb"', '{},"a\nb",x', "\ufeffx,{},x", "{},x," + "x" * 2000]
+    "row", ['{},x,"' + "a\n" * 50 + '"', '{},"a\nb",x', "\ufeffx,{},x", "{},x," + "x" * 2000]
 )
 def test_a_row_is_whole_wherever_a_block_ends(monkeypatch, row):
     monkeypatch.setattr(csv_rows, "_BLOCK_BYTES", 1)

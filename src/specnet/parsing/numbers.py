@@ -124,11 +124,10 @@ def parse_numbers(
     plain = cells
     if decimal == ",":
         plain = pc.replace_substring(pc.replace_substring(cells, ".", "_"), ",", ".")
-    for tidied in (lambda cells: cells, _without_gaps):
-        with suppress(pa.ArrowInvalid):
-            if len(plain) > _FEW_CELLS:  # Arrow's cast is slow to fail, so a few cells go first.
-                _cast(tidied(plain[:64]))
-            return _cast(tidied(plain)), None
+    with suppress(pa.ArrowInvalid):
+        return _cast(plain, lambda some: some), None
+    with suppress(pa.ArrowInvalid):
+        return _cast(plain, _without_gaps), None
     return parse_each(cells, lambda text: parse(text, decimal))
 
 
@@ -156,8 +155,11 @@ def shown_decimal(cells: Iterable[str]) -> Decimal | None:
     return None if lead == 0 else "." if lead > 0 else ","
 
 
-def _cast(cells: pa.Array) -> Floats:
-    values: Floats = pc.call_function("cast", [cells], _TO_FLOATS).to_numpy(zero_copy_only=False)
+def _cast(cells: pa.Array, tidied: Callable[[pa.Array], pa.Array]) -> Floats:
+    if len(cells) > _FEW_CELLS:  # Arrow's cast is slow to fail, so a few cells go first.
+        _cast(cells[:64], tidied)
+    cast = pc.call_function("cast", [tidied(cells)], _TO_FLOATS)
+    values: Floats = cast.to_numpy(zero_copy_only=False)
     return values
 
 
