@@ -282,7 +282,7 @@ def test_compare_redraws_whole_groups():
         paired=True,
         method="percentile",
         n_resamples=2000,
-        rng=0,
+        random_state=np.random.default_rng(0),  # SciPy has `rng` only from 1.15.
     ).confidence_interval
     assert found.high - found.low == pytest.approx(expected.high - expected.low, rel=0.15)
 
