@@ -45,6 +45,9 @@ SAMPLE_ROWS = 20_000
 
 _SAMPLE_CELLS = 5_000_000
 _PROBED_ROWS = 200
+_THREADED_ROWS = 5_000
+"""On shorter columns, threads spend longer passing the interpreter's lock than they save."""
+
 _SHARES_PER_CORE = 6
 """Of a batch's columns, so that the core which reads the next batch can take up some afterwards."""
 
@@ -88,14 +91,15 @@ def type_table(
         spare = [at for at, one in enumerate(requests) if one.if_dates and _are_dates(head, at)]
         collectors |= {at: collector(at) for at in spare}
         typed = list(collectors)
-        list(pool.map(lambda at: collectors[at].decide(head, at, sample_rows), typed))
+        each = pool.map if head and len(head[0]) >= _THREADED_ROWS else map
+        list(each(lambda at: collectors[at].decide(head, at, sample_rows), typed))
         count = threads * _SHARES_PER_CORE
         shares = [typed[start::count] for start in range(count)]
         for batch in itertools.chain(head, batches):
             places.add(batch)
             for at, chunks in verbatim.items():
                 chunks.append(as_text(batch.arrays[at]))
-            list(pool.map(_add_share, itertools.repeat((collectors, batch)), shares))
+            list(each(_add_share, itertools.repeat((collectors, batch)), shares))
             if memory:
                 _require_room_for_texts(collectors.values(), memory)
     columns = [collectors.pop(at).finish(places) for at in wanted]

@@ -240,7 +240,7 @@ def _with_decimal(
     mark = reading.decimal
     for batch in batches:
         if mark is None:
-            each = max(20, _DECIMAL_SAMPLE_CELLS // 10 // len(batch.arrays))
+            each = max(4, _DECIMAL_SAMPLE_CELLS // 10 // len(batch.arrays))
             cells = (cell for array in batch.arrays for cell in _with_marks(array, each))
             # Files with decimal commas are seldom separated by commas, and mostly by semicolons.
             usual: Decimal | None = "." if likely != "," else None
