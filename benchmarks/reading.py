@@ -67,13 +67,19 @@ def reading():
 
     writers = {"numbers": partial(write_table, rows=1_000_000, numbers=12, levels=50)}
     writers |= {kind: partial(write_kinds, rows=1_000_000, kinds=[kind] * 6) for kind in KINDS}
-    readers = [ours, pd.read_csv, pyarrow.csv.read_csv]
+    names = [f"x{at}" for at in range(6)]
+    as_categories = {"dtype": dict.fromkeys(names, "category")}
+    typing = {"categories": as_categories, "quoted text": as_categories}
+    typing["ISO dates"] = {"parse_dates": names}
     for kind, write in writers.items():
         path = write("million.csv")
-        rounds = [[seconds(read, path) for read in readers] for _ in range(3)]
-        own, pandas, arrow = map(statistics.median, zip(*rounds, strict=True))
-        job = f"read and type a million rows of {kind} (Arrow alone {arrow:.3g} s)"
-        show(job, own, pandas, "pandas.read_csv")
+        readers = {"specnet": ours, "pandas.read_csv": pd.read_csv}
+        if kind in typing:  # Unless it is told, pandas leaves these as text.
+            readers["pandas, told the types"] = partial(pd.read_csv, **typing[kind])
+        rounds = [[seconds(read, path) for read in readers.values()] for _ in range(5)]
+        own, *others = map(statistics.median, zip(*rounds, strict=True))
+        for rival, theirs in zip(list(readers)[1:], others, strict=True):
+            show(f"read and type a million rows of {kind}", own, theirs, rival)
 
 
 def wide(earlier):

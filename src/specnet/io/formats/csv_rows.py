@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -66,8 +67,11 @@ class CsvRows:
         # Arrow would drop a byte order mark, which here is part of a cell.
         if block is None or block[:3].to_pybytes() == codecs.BOM_UTF8:
             return None
+        options = self._options(len(block))
+        # One look at the block is far quicker than one at each cell.
+        options["convert_options"].check_utf8 = np.frombuffer(block, np.uint8).max() > 0x7F
         try:
-            table = pyarrow.csv.read_csv(pa.BufferReader(block), **self._options(len(block)))
+            table = pyarrow.csv.read_csv(pa.BufferReader(block), **options)
         except pa.ArrowInvalid:
             return None
         (batch,) = table.combine_chunks().to_batches()
