@@ -35,6 +35,7 @@ def own() -> None:
         "scipy",
         "sklearn",
         "pandas",
+        "IPython",
         "PIL",
         "fsspec",
     }
