@@ -55,8 +55,9 @@ def run(options):
             commands[contender] = peer("fit.py", contender, json.dumps(job), python=python)
         rounds = [{key: fits(one) for key, one in commands.items()} for _ in range(3)]
         seconds = {key: np.median([one[key] for one in rounds], axis=0) for key in commands}
-        # Keras takes long enough to even out the noise by itself.
-        seconds |= {key: fits(peer("fit.py", key, json.dumps(job))) for key in KERAS}
+        # Keras takes long enough to even out the noise. commands.py has its thousand epochs.
+        slow = KERAS if job["epochs"] < 1000 else ()
+        seconds |= {key: fits(peer("fit.py", key, json.dumps(job))) for key in slow}
         print(f"{name}:")
         for key, (first, *again) in seconds.items():
             print(f"  {key}: {first:.2f} s", *(f"(again {one:.2f} s)" for one in again))

@@ -85,7 +85,7 @@ REFUSED_CALLS = [
     "SpecnetClassifier()",
     "load('run').keras_model()",
 ]
-NEED_PANDAS = ["predict run periods.parquet", "predict run specs/wine.toml"]
+NEED_PANDAS = ["predict run periods.parquet", "predict run specs/diabetes_auto.toml"]
 NEED_PANDAS_CALLS = ["load('run').predict('rows.csv')"]
 
 

@@ -123,8 +123,7 @@ makers = {
     "scikit-learn": scikit_learn,
 }
 fit, seconds = makers[contender](), []
-# A thousand epochs in Keras dwarf its compiling, so they are not repeated.
-repeats = contender == "specnet" or (contender == "keras-tuned" and epochs < 1000)
+repeats = contender in ("specnet", "keras-tuned")
 for _ in range(1 + repeats):
     start = time.perf_counter()
     fit()

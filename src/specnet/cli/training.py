@@ -88,7 +88,7 @@ def train(
         raise click.UsageError("with --output, the specs' files need different names")
     start = time.perf_counter()
     with process.spare_core() as background:
-        _load_only_for(specs, overrides)
+        process.forgo_pandas()
         from specnet.api.training import train
 
         trained = partial(
@@ -106,6 +106,7 @@ def train(
 
             train_on_saves(specs[0], overrides, output, background)
         elif specs[1:]:
+            _note_devices(specs, overrides)
             _train_each(specs, trained, output, start, as_json=as_json)
         elif as_json:
             show_json(_summary(trained(specs[0], output=output), start))
@@ -197,17 +198,13 @@ def tune(
     say(f"Winning spec: {winner}")
 
 
-def _load_only_for(paths: tuple[Path, ...], overrides: tuple[str, ...]) -> None:
-    """TensorFlow looks for devices only once, and Arrow for pandas."""
+def _note_devices(specs: tuple[Path, ...], overrides: tuple[str, ...]) -> None:
+    """TensorFlow sees only the devices that were wanted when it loaded."""
     from specnet.spec.loading import load_spec
 
-    specs = []
-    for path in paths:
+    for spec in specs:
         with suppress(SpecnetError):  # It is reported in its turn.
-            specs.append(load_spec(path, overrides).spec)
-    WANTED_DEVICES.update(spec.train.device for spec in specs)
-    if not any(spec.data.source for spec in specs):
-        process.forgo_pandas()
+            WANTED_DEVICES.add(load_spec(spec, overrides).spec.train.device)
 
 
 def _train_each(

@@ -9,22 +9,20 @@ from specnet.hooks import Dataset, hookimpl
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
-Loader = Callable[[None], "pd.DataFrame"]
 
-
-def _packaged(name: str) -> Loader:
-    def load(_: None) -> "pd.DataFrame":
-        require_package("pandas", "this table")
-        import pandas as pd
+def _packaged(name: str) -> Callable[[None], "pa.RecordBatch"]:
+    def load(_: None) -> "pa.RecordBatch":
+        import pyarrow.csv
 
         with (files(__name__) / "files" / f"{name}.csv").open("rb") as file:
-            return pd.read_csv(file)
+            return pyarrow.csv.read_csv(file).combine_chunks().to_batches()[0]
 
     return load
 
 
-def _bundled(function: str, target: str, **arguments: bool) -> Loader:
+def _bundled(function: str, target: str, **arguments: bool) -> Callable[[None], "pd.DataFrame"]:
     def load(_: None) -> "pd.DataFrame":
         require_package("pandas", "this table")
         require_package("sklearn", "this table")
