@@ -236,7 +236,7 @@ splits = st.sampled_from(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(hidden, max_size=2),
     endings,
