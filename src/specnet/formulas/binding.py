@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from specnet.diagnostics import Key
 from specnet.diagnostics.wording import joined, quoted
-from specnet.formulas.syntax import Term, fault
+from specnet.formulas.syntax import COMPARISONS, Term, fault
 
 
 class Kind(StrEnum):
@@ -19,7 +19,6 @@ class Kind(StrEnum):
 
 
 _ORDERED: tuple[Kind, ...] = (Kind.NUMBER, Kind.DATE, Kind.TIME)
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _TAKES: dict[str, tuple[Kind, ...]] = {
     **dict.fromkeys(("-", "<", "<=", ">", ">=", "min", "max", "clip", "where"), _ORDERED),
     **dict.fromkeys(("==", "!=", "is_gap"), (*_ORDERED, Kind.CATEGORY)),

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
-from specnet.formulas.syntax import Term
+from specnet.formulas.syntax import COMPARISONS, Term
 
 Array = Any
 """A backend's array. It needs `+`, `-`, `*`, `/`, `<`, `<=`, `>=` and `&`."""
@@ -138,7 +138,7 @@ _KEEP_GAPS = ("+", "-", "*", "/", "//", "%", "negative", "abs", "floor", "days")
 _CHECKED = dict.fromkeys(("is_gap", *_KEEP_GAPS), slice(0)) | {"where": slice(1)}
 """The arguments to check for a gap that makes the result one, where that is not all of them."""
 
-_FLAGS = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_gap")
+_FLAGS = (*COMPARISONS, "and", "or", "not", "is_gap")
 """They give 0 or 1, so they cannot overflow."""
 
 STEPWISE = (*_FLAGS, "floor", "//")

@@ -12,6 +12,7 @@ from specnet.diagnostics.problem import Rule, error_of
 from specnet.diagnostics.wording import counted, quoted, suggestion
 from specnet.spec import limits
 
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 FUNCTIONS: dict[str, int | None] = {
     **dict.fromkeys(("is_gap", "abs", "log", "log1p", "exp", "sqrt", "floor"), 1),
     **dict.fromkeys(("days", "year", "month", "weekday", "hour"), 1),

@@ -10,8 +10,8 @@ from specnet.columns.formula import computed, operand_for
 from specnet.columns.registry import type_named
 from specnet.columns.table import Column
 from specnet.encoding.numbers import DAY
-from specnet.formulas.binding import COMPARISONS, bind
-from specnet.formulas.syntax import Term, parse
+from specnet.formulas.binding import bind
+from specnet.formulas.syntax import COMPARISONS, Term, parse
 from specnet.records.arrays import Mask
 from specnet.scripts.code import call, cells, number
 from specnet.scripts.support import refusal

@@ -1,9 +1,8 @@
 """A script's losses: Keras's own, and functions for those that Keras lacks."""
 
 from specnet.evaluation.losses import EPSILON, formula_values
-from specnet.formulas.binding import COMPARISONS
 from specnet.formulas.loss import PRED, TRUE, read_loss
-from specnet.formulas.syntax import Term
+from specnet.formulas.syntax import COMPARISONS, Term
 from specnet.records.plan import Output
 from specnet.scripts.code import call, function, literal
 from specnet.scripts.formulas import (
