@@ -7,7 +7,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import command_line, dense, modules_loaded_by, price_spec, saved, stack, weights_of
+from helpers import (
+    command_line,
+    dense,
+    houses,
+    modules_loaded_by,
+    price_spec,
+    saved,
+    stack,
+    weights_of,
+)
 
 import specnet
 from specnet.resources import cores
@@ -77,6 +86,9 @@ def test_the_command_gives_the_same_model_quietly_and_writes_only_run_and_cache(
 
 def test_the_command_leaves_a_small_blend_to_its_spare_process_with_the_same_result(tmp_path):
     auto = saved(tmp_path, price_spec(model={"members": 1, "depth": 1}, train={"epochs": 2}))
+    # Its rows' places are closures, as those of most formats are, and cannot be pickled.
+    houses().to_parquet("table.parquet")
+    auto.write_text(auto.read_text().replace("table.csv", "table.parquet"))
     status, modules = modules_loaded_by("train", auto, "-o", "there")
     unneeded = {"sklearn", "lightgbm", "scipy", "pandas"} if cores() > 1 else set()
     assert (status, unneeded & set(modules)) == (0, set())

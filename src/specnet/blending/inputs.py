@@ -65,15 +65,12 @@ class PartInputs:
             if "codes" in feature.encoding and known.size:
                 indices, rows = Codes().fit(known)
                 self._add_levels(at, (fill, *indices[""]), rows)
-        # A constant stands in for either kind of input that a table lacks.
-        nothing = (0, (step("is_gap"), step("affine", 0, 0)))
         self.sources, self.level_count = self.sources or [None], self.level_count or 1
-        self._pipelines = [
-            Pipelines(chains or [nothing]) for chains in (self._numbers, self._levels)
-        ]
 
     def __call__(self, values: Array, xp: Backend = NUMPY) -> tuple[Array, Array]:
-        numbers, levels = self._pipelines
+        # A constant stands in for either kind of input that a table lacks.
+        nothing = [(0, (step("is_gap"), step("affine", 0, 0)))]
+        numbers, levels = (Pipelines(chains or nothing) for chains in (self._numbers, self._levels))
         return numbers(values, xp), levels(values, xp)
 
     def _add_levels(self, at: int, steps: tuple[Step, ...], count: int) -> None:
@@ -104,3 +101,19 @@ class PartTask:
 
     def can_learn(self, fold: Fold) -> bool:
         return bool(fold.train.size and np.ptp(self.task.truth[fold.train]))
+
+
+@dataclass(frozen=True)
+class PartJob:
+    """All that the parts learn from. Unlike a table or a spec, it can always be pickled."""
+
+    plan: Plan
+    inputs: PartInputs
+    tasks: dict[str, PartTask]
+    """By output."""
+    asked: Rows
+    """Where the `blended_rows` stand among the tasks' rows."""
+    most_rounds: int
+    is_by_time: bool
+    may_extrapolate: list[bool]
+    """For each number. One with a written encoding may already carry the networks onwards."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from specnet import training
 from specnet.blending.inputs import PartSettings, blended_rows
-from specnet.blending.jobs import fit_final, fit_out_of_fold
+from specnet.blending.jobs import fit_final, fit_out_of_fold, part_job
 from specnet.compiler.planning import Compiled, compile_plan
 from specnet.compiler.prepare.prepared import Prepared
 from specnet.encoding.targets import heads_of
@@ -61,16 +61,16 @@ def fit_with_validation(
     spare: Executor | None = None,
 ) -> Model:
     """`spare` is another process to fit the blend's parts, which starts before TensorFlow loads."""
-    has_parts = bool(compiled.plan.parts)
-    pending = spare.submit(fit_out_of_fold, with_texts(compiled)) if spare and has_parts else None
+    has_parts, compiled = bool(compiled.plan.parts), with_texts(compiled)
+    pending = spare.submit(fit_out_of_fold, part_job(compiled)) if spare and has_parts else None
     fit = _fit_for(compiled.prepared, cluster)
-    start, compiled = time.perf_counter(), with_texts(compiled)
+    start = time.perf_counter()
     plan, examples = encode_examples(compiled)
     compiled, rows = replace(compiled, plan=plan), blended_rows(compiled)
     pool = ThreadPoolExecutor(1)
     try:
         if has_parts and not pending:  # They learn while the networks' loops are being compiled.
-            pending = pool.submit(fit_out_of_fold, compiled)
+            pending = pool.submit(lambda: fit_out_of_fold(part_job(compiled)))
         if examples.shards is not None:  # Memory is short, so they go first.
             pool.shutdown()
             release_freed_memory()
@@ -204,7 +204,7 @@ def _predictor(
 
     plan = compiled.plan
     if settings and plan.parts:
-        job = partial(fit_final, compiled, settings)
+        job = partial(fit_final, part_job(compiled), settings)
         parts, entry = spare.submit(job).result() if spare else job()
         inputs = (*plan.inputs, entry) if entry else plan.inputs
         plan = plan.model_copy(update={"parts": tuple(parts), "inputs": inputs})
