@@ -1,4 +1,6 @@
+import gc
 import os
+import tempfile
 from functools import partial
 
 import browsers
@@ -28,10 +30,17 @@ def pytest_addoption(parser):
     )
 
 
-@pytest.fixture(autouse=True, scope="session")
-def cache_folder(tmp_path_factory):
-    """Empty at first, and never the developer's own."""
-    os.environ["SPECNET_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def pytest_configure(config):
+    gc.set_threshold(100_000)  # Each full collection scans TensorFlow's million objects.
+    if hasattr(config, "workerinput"):  # It has the variables below from its parent.
+        return
+    # Empty at first, shared by all the processes, and never the developer's own.
+    cache = tempfile.TemporaryDirectory()
+    config.add_cleanup(cache.cleanup)
+    os.environ["SPECNET_CACHE"] = cache.name
+    if not config.getoption("--refresh-transcripts"):
+        # The tests compile hundreds of loops and run each briefly, so optimising them is a loss.
+        os.environ.setdefault("XLA_FLAGS", "--xla_backend_optimization_level=0")
 
 
 @pytest.fixture
