@@ -120,6 +120,12 @@ def test_no_format_holds_an_id_a_raw_row_a_text_cell_or_a_folder_unless_asked(tm
     assert "merger_plans" in (run.path / "spec.toml").read_text()
 
 
+def test_a_yes_or_no_names_nobody_whatever_its_column_is_called():
+    frame = houses().assign(phone_service=houses().sold, last_name=houses().town)
+    run = specnet.train(price_spec(), frame)
+    assert [one.name for one in run.findings.columns if one.is_private] == ["last_name"]
+
+
 def test_a_run_that_stored_its_rows_is_rendered_without_them():
     run = specnet.load(shutil.copytree(ROOT / "tests/runs/stored/format-1-written", "copy"))
     assert run.findings.data.first_rows[0]["listed"] == "2022-01-21"

@@ -7,6 +7,7 @@ from typing import Any
 
 from specnet.compiler.prepare.entries import names_an_id
 from specnet.diagnostics import Key
+from specnet.parsing.levels import truth_of
 from specnet.records.plan import Feature, Plan
 from specnet.records.report import ColumnSummary, Formula, Pairs, Report, Row
 from specnet.spec.loading import to_toml
@@ -81,10 +82,11 @@ def _summary(column: ColumnSummary, feature: Feature | None) -> ColumnSummary:
     """Only the common levels of a plain category; and of anything like an id, only counts."""
     if feature is None:
         return column
+    is_flag = set(map(truth_of, feature.levels)) == {False, True}  # Such as `has_phone`.
     is_private = (
         names_an_id(column.name)
         or len(feature.levels) > min(_MOST_LEVELS, max(2, column.count / _FEWEST_ROWS))
-        or (column.levels is not None and _PERSONAL_NAME.search(column.name) is not None)
+        or (column.levels is not None and not is_flag and _PERSONAL_NAME.search(column.name))
         or any("@" in level or len(level) > _LONGEST_LEVEL for level in feature.levels)
     )
     if is_private:
