@@ -1,5 +1,4 @@
-PYTHON ?= python3
-PYTHONS ?= python3.11 python3.13
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PLUGINS := -e "plugins/specnet-sql[postgresql]" -e plugins/specnet-openml -e plugins/specnet-mlflow
 
@@ -16,7 +15,7 @@ test-installs: .venv/.installed-for-tests
 
 # These two are slow, so .ci/run leaves them out. Run them before a release.
 test-distributions: .venv/.installed-for-tests
-	$(BIN)/python .ci/distributions.py $(PYTHONS)
+	$(BIN)/python .ci/distributions.py $(PYTHON)
 
 test-lower-bounds: $(if $(shell command -v npm),build/lower-bounds/node_modules/axe-core)
 	$(PYTHON) .ci/lower_bounds.py build/lower-bounds -n 2 --dist loadfile

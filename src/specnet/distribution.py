@@ -15,7 +15,6 @@ LEFT_OUT = {
     "keras": "keras",
     "filelock": "filelock",
     "lightgbm": "lightgbm",
-    "ml_dtypes": "ml-dtypes",
     "onnx": "onnx",
     "pandas": "pandas",
     "scipy": "scipy",
