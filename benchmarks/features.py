@@ -140,7 +140,7 @@ def requests_beside(job, table, run, other, rival, sizes=(1, MEDIUM), **options)
         for rows in sizes:
             plain = {"rows": table[:rows].to_dict("records")}
             bodies = (json.dumps(body).encode() for body in (plain | options, plain))
-            beside(f"{job}, HTTP", rows, *map(partial, (ours, theirs), bodies), rival)
+            beside(f"{job}, HTTP", rows, *map(partial, (ours, theirs), bodies, strict=True), rival)
 
 
 def predictor(run):

@@ -25,7 +25,7 @@ def system(tmp_path, monkeypatch):
             path.write_text(f"{content}\n")
 
     monkeypatch.setattr(resources, "_PROCESS", tmp_path)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 16)
     resources.cores.cache_clear()
     yield lay_out
     resources.cores.cache_clear()

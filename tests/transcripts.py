@@ -85,7 +85,7 @@ def _passages_agree(shown, real, trained):
     if not trained:
         return shown == real
     (words, figures), (real_words, real_figures) = _take_figures(shown), _take_figures(real)
-    return words == real_words and all(map(_are_near, figures, real_figures))
+    return words == real_words and all(map(_are_near, figures, real_figures, strict=True))
 
 
 def _take_figures(text):

@@ -29,7 +29,7 @@ class Observer:
     ) -> None:
         """May be called from any thread."""
 
-    def scored(self, metrics: "Metrics") -> None:
+    def scored(self, metrics: Metrics) -> None:
         """Called when a model's scores are known, before its run and report are written."""
 
 

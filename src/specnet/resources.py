@@ -15,7 +15,7 @@ _NOT_RECLAIMABLE = ("anon", "shmem"), ("total_rss", "total_shmem")
 @cache
 def cores() -> int:
     """How many threads can be busy at once, under the CPU affinity and every CPU quota."""
-    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
+    counts = [os.process_cpu_count()]
     for group in _cgroups("cpu"):
         with suppress(ValueError):  # The group sets no quota.
             quota, period = map(

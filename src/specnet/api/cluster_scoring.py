@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class _Job:
     """It goes to each worker once, model and all, so no worker needs the run's folder."""
 
-    run: "Run"
+    run: Run
     scorer: Scorer
     keep: Sequence[str]
     options: Options
@@ -43,7 +43,7 @@ class _Scored:
 
 
 def scored_on_cluster(
-    run: "Run",
+    run: Run,
     data: DataLike,
     keep: Sequence[str],
     options: Options,

@@ -69,7 +69,7 @@ class Comparison(Displayed):
         found = joined(outcomes, most=3) if self.same_test_rows else "their test rows differ"
         return f"Comparison of {counted(len(self.runs), 'run')}" + (f": {found}" if found else "")
 
-    def grids(self) -> "Iterator[Grid]":
+    def grids(self) -> Iterator[Grid]:
         from specnet.displays.elements import Grid
         from specnet.displays.scores import score_grids
 
@@ -81,7 +81,7 @@ class Comparison(Displayed):
             yield Grid(["setting", *self.runs], rows)
         yield from score_grids(dict(zip(self.runs, self.metrics, strict=True)))
 
-    def _elements(self) -> "Elements":
+    def _elements(self) -> Elements:
         from specnet.displays.plots import difference_plot
 
         yield from (f"Note: {notice}." for notice in self.notices)

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 
 def drift(
-    run: "Run",
+    run: Run,
     data: DataLike,
-    output: "PathLike | None",
+    output: PathLike | None,
     reading: Reading | None,
     observer: Observer,
 ) -> Drift:
@@ -57,7 +57,7 @@ def problems_of(found: Drift) -> list[Diagnostic]:
     ]
 
 
-def _check_output(run: "Run", output: str, data: DataLike) -> None:
+def _check_output(run: Run, output: str, data: DataLike) -> None:
     if is_url(output) or not output.lower().endswith((".html", ".htm")):
         message = "`drift` writes a page, to a file whose name ends in .html"
         raise errors.CANNOT_WRITE.error(message, "name such a file; for data, use --json")

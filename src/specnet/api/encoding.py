@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from specnet.api.run import Run
 
 
-def encode(run: "Run", data: DataLike, observer: Observer) -> Matrix | dict[str, np.ndarray]:
+def encode(run: Run, data: DataLike, observer: Observer) -> Matrix | dict[str, np.ndarray]:
     inputs = _by_input(run, data, observer)
     return inputs if len(inputs) > 1 else next(iter(inputs.values()))
 
 
-def encode_frame(run: "Run", data: DataLike, observer: Observer) -> "pd.DataFrame":
+def encode_frame(run: Run, data: DataLike, observer: Observer) -> pd.DataFrame:
     require_package("pandas", "`encode_frame`", "call `encode`")
     import pandas as pd
 
@@ -33,7 +33,7 @@ def encode_frame(run: "Run", data: DataLike, observer: Observer) -> "pd.DataFram
     return pd.concat(frames, axis=1) if len(frames) > 1 else next(iter(frames.values()))
 
 
-def _by_input(run: "Run", data: DataLike, observer: Observer) -> dict[str, np.ndarray]:
+def _by_input(run: Run, data: DataLike, observer: Observer) -> dict[str, np.ndarray]:
     plan, encoder = run.manifest.plan, run.scorer.predictor.encoder
     with run.open_rows(data, None) as cells:
         pieces = [encoder(values) for _, values in run.scorer.values(cells)]

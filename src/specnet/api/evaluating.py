@@ -89,7 +89,7 @@ class Evaluation(Displayed, dict[str, Scores]):
 
 
 def evaluate(
-    run: "Run",
+    run: Run,
     data: DataLike,
     by: Sequence[str],
     threshold: float | None,
@@ -140,7 +140,7 @@ def _checked(one: Requirement, scores: dict[str, Scores]) -> RequirementResult:
     return RequirementResult(one.text, one.target, one.metric, score, one.is_met_by(score))
 
 
-def _saved(run: "Run", targets: list[str], observer: Observer) -> dict[str, dict[str, Scores]]:
+def _saved(run: Run, targets: list[str], observer: Observer) -> dict[str, dict[str, Scores]]:
     try:
         report = run.findings
     except RunError as error:  # The new scores do not rest on that file.

@@ -44,7 +44,7 @@ class Inspection(Displayed):
     def _title(self) -> str:
         return f"Inspection of {self.headline}"
 
-    def _elements(self) -> "Elements":
+    def _elements(self) -> Elements:
         from specnet.displays.columns import column_grids
 
         notices = (f"Note: {notice}." for notice in self.notices)

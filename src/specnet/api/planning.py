@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from specnet.records.plan import Plan
 
 
-def plan(spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = ()) -> "Plan":
+def plan(spec: SpecLike, data: TableLike | None = None, *, set: Overrides = ()) -> Plan:
     """What a spec would train.
 
     Parameters

@@ -31,7 +31,7 @@ class _HeldNotices(Observer):
 
 
 def answer(
-    run: "Run",
+    run: Run,
     data: Any,
     keep: Sequence[str],
     options: Options,
@@ -62,7 +62,7 @@ def answer(
 
 
 def stream(
-    run: "Run",
+    run: Run,
     data: DataLike,
     keep: Sequence[str],
     options: Options,
@@ -88,7 +88,7 @@ def stream(
 
 
 def _scored_here(
-    run: "Run",
+    run: Run,
     data: DataLike,
     keep: Sequence[str],
     options: Options,

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from specnet.api.run import Run
 
 
-def render_report(run: "Run", format: str, options: dict[str, Any], observer: Observer) -> str:
+def render_report(run: Run, format: str, options: dict[str, Any], observer: Observer) -> str:
     """`options` override those that the run's spec gives the format."""
     written = run.spec_tree().get("report", {}).get("formats", [])
     tables = [one for one in written if isinstance(one, dict) and one.get("type") == format]

@@ -52,7 +52,7 @@ class _PredictOptions(TypedDict, total=False):
     rename: Mapping[str, str]
 
 
-def load(path: PathLike) -> "Run":
+def load(path: PathLike) -> Run:
     """Open a finished run.
 
     Parameters
@@ -85,7 +85,7 @@ class Run(Displayed):
         """A record for each epoch."""
         return self.findings.history
 
-    def history_frame(self) -> "pd.DataFrame":
+    def history_frame(self) -> pd.DataFrame:
         """The history, indexed by epoch."""
         require_package("pandas", "`history_frame`", "read `history`")
         import pandas as pd
@@ -93,7 +93,7 @@ class Run(Displayed):
         return pd.DataFrame(self.history).set_index("epoch").astype(float)
 
     @cached_property
-    def findings(self) -> "Report":
+    def findings(self) -> Report:
         """Everything that the report shows."""
         return read_findings(self.folder, self.manifest)
 
@@ -113,8 +113,8 @@ class Run(Displayed):
 
     @overload
     def predict(
-        self, data: "pd.DataFrame | PathLike | Spec", **options: Unpack[_PredictOptions]
-    ) -> "pd.DataFrame": ...
+        self, data: pd.DataFrame | PathLike | Spec, **options: Unpack[_PredictOptions]
+    ) -> pd.DataFrame: ...
     @overload
     def predict(
         self, data: Mapping[str, Any], **options: Unpack[_PredictOptions]
@@ -159,11 +159,11 @@ class Run(Displayed):
     @overload
     def explain(
         self,
-        data: "pd.DataFrame | PathLike | Spec",
+        data: pd.DataFrame | PathLike | Spec,
         *,
         keep: Sequence[str] = ...,
         strict: bool = ...,
-    ) -> "pd.DataFrame": ...
+    ) -> pd.DataFrame: ...
     @overload
     def explain(
         self, data: Mapping[str, Any], *, keep: Sequence[str] = ..., strict: bool = ...
@@ -262,7 +262,7 @@ class Run(Displayed):
         require: Sequence[str] = (),
         reading: Reading | None = None,
         observer: Observer = _WARN,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Scores on rows whose targets are known, as a dict by target and then metric.
 
         It also has the attributes `rows`, `segments`, `saved` and `requirements`.
@@ -297,7 +297,7 @@ class Run(Displayed):
         output: PathLike | None = None,
         reading: Reading | None = None,
         observer: Observer = _WARN,
-    ) -> "Drift":
+    ) -> Drift:
         """Which columns, and whether the predictions, have moved since training.
 
         Parameters
@@ -330,7 +330,7 @@ class Run(Displayed):
         """
         return encoding.encode(self, data, _WARN)
 
-    def encode_frame(self, data: DataLike) -> "pd.DataFrame":
+    def encode_frame(self, data: DataLike) -> pd.DataFrame:
         """What `encode` gives, with a name for each value. Several inputs are an outer level.
 
         Parameters
@@ -383,7 +383,7 @@ class Run(Displayed):
         part = next(part for part in ("test", "validation", "train") if part in self.metrics)
         return f"Run {self.path}: {part} {leading_scores(self.metrics[part])}"
 
-    def _elements(self) -> "Elements":
+    def _elements(self) -> Elements:
         from specnet.displays.runs import run_elements
         from specnet.reports.redaction import redacted
 

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,7 +26,7 @@ from specnet.spec.data import Data, Reading
 from specnet.spec.loading import LoadedSpec, is_spec_path, load_spec
 from specnet.spec.root import Spec
 
-DataLike: TypeAlias = TableLike | Spec
+type DataLike = TableLike | Spec
 """A path that ends in `.toml` is a spec. A dict is always a row."""
 
 

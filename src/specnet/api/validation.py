@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def validate(
-    spec: SpecLike, data: "TableLike | None" = None, *, set: Overrides = (), use_data: bool = True
+    spec: SpecLike, data: TableLike | None = None, *, set: Overrides = (), use_data: bool = True
 ) -> list[Diagnostic]:
     """Every error and warning, in the order of the spec's lines. It raises none of them.
 

@@ -26,7 +26,7 @@ _LISTED_COLUMNS = 30
 @shell.json_option
 @shell.reading_options
 def drift(
-    run: Path, data: str, strict: bool, output: str | None, as_json: bool, reading: "Reading | None"
+    run: Path, data: str, strict: bool, output: str | None, as_json: bool, reading: Reading | None
 ) -> None:
     """Say which columns, and whether the predictions, have moved. DATA may be a spec."""
     process.forgo_pandas()
@@ -46,7 +46,7 @@ def drift(
         raise click.exceptions.Exit(shell.FAILED)
 
 
-def _show(found: "Drift") -> None:
+def _show(found: Drift) -> None:
     columns = [one for one in found.columns if one.moved or len(found.columns) <= _LISTED_COLUMNS]
     show_table(
         ["column", "moved", "how"],

@@ -37,7 +37,7 @@ def evaluate(
     threshold: float | None,
     require: tuple[str, ...],
     as_json: bool,
-    reading: "Reading | None",
+    reading: Reading | None,
 ) -> None:
     """Score a run on rows whose targets are known. DATA may be a spec."""
     process.forgo_pandas()
@@ -57,7 +57,7 @@ def evaluate(
         raise click.exceptions.Exit(shell.FAILED)
 
 
-def _document(found: "Evaluation") -> dict[str, Any]:
+def _document(found: Evaluation) -> dict[str, Any]:
     return {
         "metrics": found,
         "rows": found.rows,

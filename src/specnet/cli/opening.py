@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from specnet.api.run import Run
 
 
-def open_run(path: Path) -> "Run":
+def open_run(path: Path) -> Run:
     from specnet.api.run import load
 
     run = load(path)

@@ -1,7 +1,7 @@
 """The commands that answer for new rows."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +46,7 @@ _SHARED = [
 ]
 
 
-def _shared_options(function: shell.Function) -> shell.Function:
+def _shared_options[Function: Callable[..., Any]](function: Function) -> Function:
     for option in reversed(_SHARED):
         function = option(function)
     return function
@@ -90,7 +90,7 @@ def explain(strict: bool, **shared: Any) -> None:
 
 
 def _answer(
-    options: "Options",
+    options: Options,
     run: Path,
     data: str | None,
     output: str | None,
@@ -99,7 +99,7 @@ def _answer(
     renames: tuple[str, ...],
     cluster: str | None,
     as_json: bool,
-    reading: "Reading | None",
+    reading: Reading | None,
 ) -> None:
     from specnet.api.predicting import output_names
     from specnet.spec.secrets import shareable
@@ -136,7 +136,7 @@ def _answer(
     _say_which_label(opened.scorer.predictor, options)
 
 
-def _say_which_label(predictor: "Predictor", options: "Options") -> None:
+def _say_which_label(predictor: Predictor, options: Options) -> None:
     """Beside a predicted "no", a bare +0.2 would be read as speaking for "no"."""
     for target in predictor.plan.targets:
         if not target.is_binary:

@@ -92,7 +92,7 @@ def forgo_pandas() -> None:
 
 
 @contextmanager
-def spare_core() -> "Iterator[Executor | None]":
+def spare_core() -> Iterator[Executor | None]:
     """A process for the report's baselines, which works while this one loads TensorFlow."""
     from specnet.io.memory import TENSORFLOW_BYTES, available_bytes
     from specnet.processes.pool import process_pool

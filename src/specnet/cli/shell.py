@@ -5,7 +5,7 @@ import functools
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -13,8 +13,6 @@ from specnet.cli import process, streams, terminal
 from specnet.diagnostics import SpecnetError, render
 from specnet.diagnostics.wording import printable
 from specnet.extras import require_full_install
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 FAILED, INTERRUPTED = 1, 130
 _NEED_FULL_INSTALL = ("init", "inspect", "plan", "train", "cv", "tune")
@@ -38,7 +36,7 @@ def _comma_separated(text: str) -> list[str]:
     return [name for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row]
 
 
-def reading_options(function: Function) -> Function:
+def reading_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Adds the reading options of `[data]`, and passes them on as one `reading`."""
     helps = {
         "separator": 'The character between fields, or "whitespace".',
@@ -84,7 +82,7 @@ class Command(click.Command):
                     require_full_install(f"`{self.name}`")
                 super().invoke(ctx)
                 streams.flush_output()
-        except (click.ClickException, click.exceptions.Exit):
+        except click.ClickException, click.exceptions.Exit:
             raise
         except BrokenPipeError:
             streams.discard_output()

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 )
 @shell.reading_options
 def init(
-    data: Path, targets: tuple[str, ...], output: Path | None, model: str, reading: "Reading | None"
+    data: Path, targets: tuple[str, ...], output: Path | None, model: str, reading: Reading | None
 ) -> None:
     """Write a short spec for a table, ready to train."""
     from specnet.api.initialising import init
@@ -54,9 +54,7 @@ def init(
 @shell.set_option
 @shell.json_option
 @shell.reading_options
-def inspect(
-    data: Path, overrides: tuple[str, ...], as_json: bool, reading: "Reading | None"
-) -> None:
+def inspect(data: Path, overrides: tuple[str, ...], as_json: bool, reading: Reading | None) -> None:
     """Show a table, or a spec's table, as specnet reads it."""
     from specnet.api.inspection import inspect
 

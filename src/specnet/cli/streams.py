@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class _Messages(io.FileIO):
     """A message that nobody can read is no reason to stop the work."""
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         try:
             return super().write(data)
         except OSError:
@@ -24,7 +24,7 @@ class _ClosedOutput(io.FileIO):
 
     has_lost_output = False
 
-    def write(self, data: "ReadableBuffer") -> int:
+    def write(self, data: ReadableBuffer) -> int:
         _ClosedOutput.has_lost_output = True
         return memoryview(data).nbytes
 

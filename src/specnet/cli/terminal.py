@@ -68,7 +68,7 @@ class Terminal(Observer):
 TERMINAL = Terminal()
 
 
-def _start_bar(task: str) -> "Progress":
+def _start_bar(task: str) -> Progress:
     from rich import console, progress
 
     bar = progress.Progress(

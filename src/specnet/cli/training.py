@@ -209,7 +209,7 @@ def _note_devices(specs: tuple[Path, ...], overrides: tuple[str, ...]) -> None:
 
 def _train_each(
     specs: tuple[Path, ...],
-    trained: "Callable[..., Run]",
+    trained: Callable[..., Run],
     parent: Path | None,
     start: float,
     *,
@@ -241,7 +241,7 @@ def _train_each(
         )
 
 
-def _summary(run: "Run", start: float) -> dict[str, Any]:
+def _summary(run: Run, start: float) -> dict[str, Any]:
     from specnet.findings.description import describe_plan
 
     training, findings = run.manifest.training, run.findings
@@ -259,7 +259,7 @@ def _summary(run: "Run", start: float) -> dict[str, Any]:
     }
 
 
-def _show_run(run: "Run", start: float) -> None:
+def _show_run(run: Run, start: float) -> None:
     say(
         f"Trained {counted(run.manifest.plan.parameters, 'parameter')} for "
         f"{counted(run.manifest.training.epochs, 'epoch')}, in {time.perf_counter() - start:.1f} s."

@@ -27,7 +27,7 @@ _NUMBER_KEYS = {
 }
 
 
-def inspection_document(found: "Inspection") -> dict[str, Any]:
+def inspection_document(found: Inspection) -> dict[str, Any]:
     columns = [
         column.model_dump(include=_NUMBER_KEYS if column.levels is None else _CATEGORY_KEYS)
         for column in found.columns
@@ -36,7 +36,7 @@ def inspection_document(found: "Inspection") -> dict[str, Any]:
     return vars(found) | {"columns": columns, "diagnostics": diagnostics}
 
 
-def show_inspection(found: "Inspection") -> None:
+def show_inspection(found: Inspection) -> None:
     from specnet.displays.columns import column_grids
 
     say(found.headline)
@@ -53,6 +53,6 @@ def show_plan(plan: dict[str, Any]) -> None:
         say_prose(sentence)
 
 
-def show_grids(grids: Iterable["Grid"]) -> None:
+def show_grids(grids: Iterable[Grid]) -> None:
     for grid in grids:
         show_table(grid.headings, grid.rows)

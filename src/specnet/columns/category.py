@@ -20,7 +20,6 @@ from specnet.columns.protocol import (
     ColumnType,
     FirstCells,
     Fitting,
-    Node,
     OnnxInputs,
     Parsed,
     Reader,
@@ -141,7 +140,7 @@ class Category(ColumnType):
     def familiar_range(self, feature: Feature) -> tuple[float, float]:
         return 0, math.inf
 
-    def onnx_input(self, feature: Feature, inputs: OnnxInputs[Node]) -> Node:
+    def onnx_input[Node](self, feature: Feature, inputs: OnnxInputs[Node]) -> Node:
         return inputs.levels(feature.name, feature.levels, markers_of(feature))
 
     def json_schema(self, feature: Feature) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +30,6 @@ _FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
 
 _BYTES_FOR_A_LEVEL = 400
 """A short string, and its places in the tables that look it up."""
-
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 class LevelCollector:
@@ -142,9 +139,9 @@ def label_code(labels: Sequence[str], written: Cell) -> int | None:
     return int(code) if code >= 0 else None
 
 
-def _codes_by(keys: Iterable[_Key]) -> dict[_Key, float]:
+def _codes_by[Key: Hashable](keys: Iterable[Key]) -> dict[Key, float]:
     """Each key's position. A key that several levels share stands for none of them."""
-    codes: dict[_Key, float] = {}
+    codes: dict[Key, float] = {}
     for code, key in enumerate(keys):
         codes[key] = UNSEEN if key in codes else float(code)
     return codes

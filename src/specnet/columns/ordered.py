@@ -12,7 +12,6 @@ from specnet.columns.cells import (
 from specnet.columns.protocol import (
     ColumnType,
     Fitting,
-    Node,
     OnnxInputs,
 )
 from specnet.columns.table import Column
@@ -103,7 +102,7 @@ class Ordered(ColumnType):
         """The training range, and its own width on either side."""
         return 2 * feature.low - feature.high, 2 * feature.high - feature.low
 
-    def onnx_input(self, feature: Feature, inputs: OnnxInputs[Node]) -> Node:
+    def onnx_input[Node](self, feature: Feature, inputs: OnnxInputs[Node]) -> Node:
         return inputs.numbers(feature.name, self.gap_values(feature))
 
     def example(self, feature: Feature) -> int | float | str | None:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -21,14 +21,12 @@ from specnet.spec.columns import ColumnChoice
 
 _PROBES = 200
 
-Node = TypeVar("Node", covariant=True)
-
 
 @dataclass(frozen=True)
 class Request:
     """What the spec wants of a column."""
 
-    type: "ColumnType | None" = None
+    type: ColumnType | None = None
     markers: Markers = field(default_factory=Markers)
     format: str | None = None
     unit: str | None = None
@@ -141,7 +139,7 @@ class Fitting:
     """Like `level_counts`, for a type with levels, and of all rows where `values` is a sample."""
 
 
-class OnnxInputs(Protocol[Node]):
+class OnnxInputs[Node](Protocol):
     """The kinds of input that an exported model can have."""
 
     def numbers(self, name: str, gaps: Sequence[float]) -> Node: ...
@@ -204,7 +202,7 @@ class ColumnType(ABC):
         """New values beyond these get a notice."""
 
     @abstractmethod
-    def onnx_input(self, feature: Feature, inputs: OnnxInputs[Node]) -> Node: ...
+    def onnx_input[Node](self, feature: Feature, inputs: OnnxInputs[Node]) -> Node: ...
 
     @abstractmethod
     def json_schema(self, feature: Feature) -> dict[str, Any]:

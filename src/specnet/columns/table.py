@@ -32,7 +32,7 @@ class Column:
     """
 
     name: str
-    type: "ColumnType"
+    type: ColumnType
     values: Floats
     levels: tuple[str, ...] = ()
     format: str | None = None
@@ -68,7 +68,7 @@ class Column:
                 break
         return found
 
-    def looked_up(self, by_code: Floats) -> "Column":
+    def looked_up(self, by_code: Floats) -> Column:
         """The column with a new value in the place of each code."""
         table = np.append(by_code, np.nan)
         return replace(self, values=mapped(lambda codes: table[_positions(codes)], self.values))
@@ -110,7 +110,7 @@ class Table:
     memory: int | None = None
     """For a streamed table and its samples, the bytes that it may take."""
 
-    def at(self, rows: Rows) -> "Table":
+    def at(self, rows: Rows) -> Table:
         """These rows, which must rise, as a table in memory."""
         place = self.place
         return replace(
@@ -122,7 +122,7 @@ class Table:
             place=lambda row: place(int(rows[row])),
         )
 
-    def with_spare(self, name: str | None) -> "Table":
+    def with_spare(self, name: str | None) -> Table:
         """The table with that column among those in use, if it is a spare one."""
         taken = [column for column in self.spare if column.name == name]
         return replace(self, columns=[*self.columns, *taken]) if taken else self

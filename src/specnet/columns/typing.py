@@ -137,7 +137,7 @@ def _room_for(cells: Cells, columns: int, *, is_streamed: bool) -> Scratch | Non
     return None
 
 
-def _require_room_for_texts(collectors: "Collection[_Collector]", memory: int) -> None:
+def _require_room_for_texts(collectors: Collection[_Collector], memory: int) -> None:
     if sum(one.held_bytes for one in collectors) > max(memory, _LEAST_FOR_TEXTS):
         name = max(collectors, key=lambda one: one.held_bytes).name
         raise errors.TOO_LARGE.error(
@@ -174,7 +174,7 @@ def _first_batches(batches: Iterator[Batch], rows: int) -> list[Batch]:
     return head
 
 
-def _add_share(work: "tuple[dict[int, _Collector], Batch]", share: list[int]) -> None:
+def _add_share(work: tuple[dict[int, _Collector], Batch], share: list[int]) -> None:
     collectors, batch = work
     for at in share:
         collectors[at].add(batch, at)

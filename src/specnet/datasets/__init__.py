@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-def _packaged(name: str) -> Callable[[None], "pa.RecordBatch"]:
-    def load(_: None) -> "pa.RecordBatch":
+def _packaged(name: str) -> Callable[[None], pa.RecordBatch]:
+    def load(_: None) -> pa.RecordBatch:
         import pyarrow.csv
 
         with (files(__name__) / "files" / f"{name}.csv").open("rb") as file:
@@ -22,8 +22,8 @@ def _packaged(name: str) -> Callable[[None], "pa.RecordBatch"]:
     return load
 
 
-def _bundled(function: str, target: str, **arguments: bool) -> Callable[[None], "pd.DataFrame"]:
-    def load(_: None) -> "pd.DataFrame":
+def _bundled(function: str, target: str, **arguments: bool) -> Callable[[None], pd.DataFrame]:
+    def load(_: None) -> pd.DataFrame:
         require_package("pandas", "this table")
         require_package("sklearn", "this table")
         import pandas as pd

@@ -15,7 +15,7 @@ class Displayed:
     def _title(self) -> str:
         raise NotImplementedError
 
-    def _elements(self) -> "Elements":
+    def _elements(self) -> Elements:
         raise NotImplementedError
 
     def __repr__(self) -> str:

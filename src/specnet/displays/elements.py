@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from specnet.diagnostics import Diagnostic
 
@@ -26,7 +26,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Plot:
-    chart: "Chart"
+    chart: Chart
     title: str
     across: str
     up: str
@@ -34,7 +34,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class NetworkDiagram:
-    layers: "list[Layer]"
+    layers: list[Layer]
 
 
-Elements: TypeAlias = "Iterable[str | Diagnostic | Grid | ReportTable | Plot | NetworkDiagram]"
+type Elements = Iterable[str | Diagnostic | Grid | ReportTable | Plot | NetworkDiagram]

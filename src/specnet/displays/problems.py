@@ -18,7 +18,7 @@ class Diagnostics(Displayed, list[Diagnostic]):
         counts = sorted(Counter(one.severity for one in self).items())
         return joined(counted(count, severity) for severity, count in counts) or "No problems"
 
-    def _elements(self) -> "Elements":
+    def _elements(self) -> Elements:
         return self
 
     def __repr__(self) -> str:

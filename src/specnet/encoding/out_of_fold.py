@@ -21,7 +21,7 @@ class Labelled:
     """A column for each number target, and a flag for each class."""
     weights: Floats
 
-    def at(self, rows: Rows) -> "Labelled":
+    def at(self, rows: Rows) -> Labelled:
         return Labelled(self.values[rows], self.answers[rows], self.weights[rows])
 
 

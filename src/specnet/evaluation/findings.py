@@ -157,7 +157,7 @@ def _reliability(predictions: Predictions) -> Curve:
     strength = np.nan_to_num(predictions.estimate[np.arange(len(claimed)), claimed])
     bins = np.minimum(strength * 10, 9).astype(int)
     counts = np.bincount(bins)
-    used = counts >= min(5, counts.max())
+    used = counts >= min(5, int(counts.max()))
     said, right = (
         np.bincount(bins, x)[used] / counts[used] for x in (strength, claimed == predictions.codes)
     )

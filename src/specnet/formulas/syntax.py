@@ -57,11 +57,11 @@ class Term:
     operation: str
     offset: int
     """Where it starts in the formula, in characters."""
-    arguments: tuple["Term", ...] = ()
+    arguments: tuple[Term, ...] = ()
     text: str = ""
     value: float = math.nan
 
-    def find(self, operation: str) -> Iterator["Term"]:
+    def find(self, operation: str) -> Iterator[Term]:
         """The terms of one operation, from left to right."""
         if self.operation == operation:
             yield self
@@ -111,7 +111,7 @@ class _Parser:
             offset = self._indent + (error.offset or len(masked.strip()) + 1) - 1
             message = f"cannot read the formula: {error.msg.partition('. ')[0]}"
             raise fault(message, _SYNTAX_HELP, self._at, offset) from None
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             raise self._too_deep(0) from None
         return self._term(tree.body, 1)
 

@@ -27,7 +27,7 @@ class Dataset:
 
     name: str
     description: str
-    load: "Callable[[Any], pd.DataFrame | Iterable[pd.DataFrame | pa.RecordBatch]]"
+    load: Callable[[Any], pd.DataFrame | Iterable[pd.DataFrame | pa.RecordBatch]]
     """Gets an instance of `options`, or None if there is no such model.
 
     It returns the whole table, or yields one or more batches with the same columns.
@@ -40,7 +40,7 @@ class Dataset:
 class ReportContext:
     """What a report format is given."""
 
-    report: "Report"
+    report: Report
     folder: Path
     """The run's folder."""
     options: Any
@@ -80,7 +80,7 @@ class WriterContext:
 
     url: str
     """As it was typed, less the keys of `options`."""
-    batches: "Iterator[pa.RecordBatch]"
+    batches: Iterator[pa.RecordBatch]
     """One or more, with the same schema. Taking the next raises an error if a row is refused."""
     options: Any
     """An instance of the writer's `options`, or None if there is no such model."""

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any
 
 from pydantic import ValidationError
 
 from specnet.diagnostics import Diagnostic, Key, Problems, SpecnetError, errors
 from specnet.diagnostics.wording import listed, quoted, suggestion
 from specnet.hooks import Dataset, Writer
-from specnet.hooks.loading import KINDS, Addition, Kind, Plugin, built_in, described, installed
+from specnet.hooks.loading import KINDS, Addition, Plugin, built_in, described, installed
 from specnet.spec.base import keys_of
 from specnet.spec.checking import explain
 
@@ -18,7 +18,7 @@ Warn = Callable[[Diagnostic], None]
 
 
 @dataclass(frozen=True)
-class Found(Generic[Kind]):
+class Found[Kind: Addition]:
     addition: Kind
     package: str
     options: Any
@@ -43,13 +43,13 @@ class Found(Generic[Kind]):
             raise self.failure(f"failed: {described(error)}") from None
 
 
-def offered(kind: type[Kind]) -> list[Kind]:
+def offered[Kind: Addition](kind: type[Kind]) -> list[Kind]:
     """All of a kind, built in or installed. It loads every plugin."""
     plugins = [built_in(kind), *installed()]
     return [one for plugin in plugins for one in plugin.offers(kind)]
 
 
-def find(
+def find[Kind: Addition](
     kind: type[Kind], name: str, options: dict[str, Any], at: Key, options_at: Key, warn: Warn
 ) -> Found[Kind]:
     plugins = [built_in(kind)]
@@ -72,7 +72,7 @@ def find(
     return Found(addition, plugin.package, _checked(unchecked, options, options_at), at)
 
 
-def _not_found(kind: type[Addition], name: str, plugins: list[Plugin], at: Key) -> SpecnetError:
+def _not_found(kind: type, name: str, plugins: list[Plugin], at: Key) -> SpecnetError:
     known = [one for plugin in plugins for one in plugin.names(kind)]
     broken = [warning.message for plugin in plugins if (warning := plugin.warning)]
     message = "; ".join([f"there is no {KINDS[kind]} named {quoted(name)}", *broken])
@@ -84,7 +84,7 @@ def _not_found(kind: type[Addition], name: str, plugins: list[Plugin], at: Key) 
     return (errors.BROKEN_PLUGIN if broken else errors.NOT_INSTALLED).error(message, help, at)
 
 
-def _checked(found: Found[Kind], options: dict[str, Any], at: Key) -> Any:
+def _checked(found: Found[Any], options: dict[str, Any], at: Key) -> Any:
     model = found.addition.options
     if model is None:
         message = f"{quoted(found.addition.name)} takes no options"

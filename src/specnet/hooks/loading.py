@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 from pydantic import BaseModel
@@ -20,7 +20,6 @@ from specnet.spec.base import keys_of, plain_name
 from specnet.spec.layers import NAME_PATTERN, STOCK_LAYERS, Deferred
 
 Addition = Dataset | ReportFormat | Block | Writer
-Kind = TypeVar("Kind", Dataset, ReportFormat, Block, Writer)
 
 HOOKS: dict[str, type[Addition]] = {
     "specnet_datasets": Dataset,
@@ -33,7 +32,7 @@ BUILT_IN: dict[type, str] = {
     ReportFormat: "specnet.reports",
     Block: "specnet.blocks",
 }
-KINDS: dict[type[Addition], str] = {
+KINDS: dict[type, str] = {
     Dataset: "dataset",
     ReportFormat: "report format",
     Block: "block",
@@ -55,10 +54,10 @@ class Plugin:
     additions: list[Addition] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
 
-    def offers(self, kind: type[Kind]) -> list[Kind]:
+    def offers[Kind: Addition](self, kind: type[Kind]) -> list[Kind]:
         return [addition for addition in self.additions if isinstance(addition, kind)]
 
-    def names(self, kind: type[Addition]) -> list[str]:
+    def names[Kind: Addition](self, kind: type[Kind]) -> list[str]:
         return [addition.name for addition in self.additions if isinstance(addition, kind)]
 
     @property

@@ -85,7 +85,7 @@ def _unpack(path: Path) -> bool:
         try:
             with gzip.open(packed) as content, path.open("wb") as file:
                 shutil.copyfileobj(content, file)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
+        except gzip.BadGzipFile, EOFError, zlib.error:
             return False
     return True
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Union
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -25,9 +25,9 @@ from specnet.spec.loading import is_url
 if TYPE_CHECKING:
     import pandas as pd
 
-TableLike: TypeAlias = Union[
-    str, os.PathLike[str], "pd.DataFrame", Mapping[str, Any], Sequence[Mapping[str, Any]]
-]
+type TableLike = (
+    str | os.PathLike[str] | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+)
 """A path (`-` is standard input), a DataFrame, one row as a dict, or a list of such rows."""
 
 _REFUSALS = (errors.COLUMN_MISMATCH.code, errors.UNFAMILIAR_ROWS.code)

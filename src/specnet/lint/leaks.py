@@ -154,7 +154,7 @@ def _settles(sample: Sample, feature: Column, target: Column) -> bool:
 
 def _is_line(x: Floats, y: Floats) -> bool:
     dx, dy = x - x.mean(), y - y.mean()
-    correlation = dx @ dy / np.sqrt(dx @ dx) / np.sqrt(dy @ dy)
+    correlation = float(dx @ dy / np.sqrt(dx @ dx) / np.sqrt(dy @ dy))
     if (misfit := np.sqrt(max(0, 1 - correlation**2))) >= 0.01:
         return False
     # Against the middle half's spread, since a few giants make any two sizes correlate.

@@ -3,11 +3,9 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from specnet.diagnostics import Key, Rule
-
-Subject = TypeVar("Subject")
 
 
 @dataclass(frozen=True)
@@ -20,12 +18,12 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Check(Generic[Subject]):
+class Check[Subject]:
     rule: Rule
     find: Callable[[Subject], Iterator[Finding]]
 
 
-class Checks(list[Check[Subject]]):
+class Checks[Subject](list[Check[Subject]]):
     """The rules that look at one kind of thing."""
 
     def rule(self, code: str) -> Callable[[Callable[[Subject], Iterator[Finding]]], Check[Subject]]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from specnet.lint.sample import Sample
 
 
-def findings(spec: Spec, prepared: "Prepared | None") -> list[tuple[Rule, Finding]]:
+def findings(spec: Spec, prepared: Prepared | None) -> list[tuple[Rule, Finding]]:
     found = settings.CHECKS.run(spec)
     if prepared:
         import numpy as np
@@ -30,7 +30,7 @@ def findings(spec: Spec, prepared: "Prepared | None") -> list[tuple[Rule, Findin
     return [(rule, one) for rule, one in found if not ignored & {rule.code.casefold(), rule.name}]
 
 
-def warnings(spec: Spec, prepared: "Prepared | None") -> list[Diagnostic]:
+def warnings(spec: Spec, prepared: Prepared | None) -> list[Diagnostic]:
     return [
         rule(one.message, one.help, one.at, blames_name=len(one.at) == 2 and one.at[0] == "columns")
         for rule, one in findings(spec, prepared)
@@ -53,7 +53,7 @@ def unknown_ignores(spec: Spec) -> Iterator[Diagnostic]:
             yield errors.BAD_VALUE(message, suggestion(name, known), ("lint", "ignore", at))
 
 
-def _data_checks() -> "Checks[Sample]":
+def _data_checks() -> Checks[Sample]:
     # They need NumPy; checks without data do not.
     from specnet.lint import features, leaks, split, targets
 

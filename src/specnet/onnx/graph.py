@@ -19,24 +19,24 @@ _COMPARISONS = ("Less", "LessOrEqual", "GreaterOrEqual", "Equal", "IsNaN")
 class Value:
     """A tensor in a graph. A plain number or array beside it becomes a constant of its type."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
     dtype: type
 
     __array_ufunc__ = None  # So that `array * value` comes here too.
 
-    def op(self, kind: str, *others: Any, **attributes: Any) -> "Value":
+    def op(self, kind: str, *others: Any, **attributes: Any) -> Value:
         inputs = [self, *(self.graph.constant(other, self.dtype) for other in others)]
         return self.graph.node(
             kind, inputs, np.bool_ if kind in _COMPARISONS else self.dtype, **attributes
         )
 
-    def indexed(self, kind: str, *indices: Any, **attributes: Any) -> "Value":
+    def indexed(self, kind: str, *indices: Any, **attributes: Any) -> Value:
         """An operator whose other inputs are positions, axes or a shape."""
         inputs = [self, *(self.graph.constant(index, np.int64) for index in indices)]
         return self.graph.node(kind, inputs, self.dtype, **attributes)
 
-    def mapped(self, table: Mapping[Any, int], otherwise: int) -> "Value":
+    def mapped(self, table: Mapping[Any, int], otherwise: int) -> Value:
         """The table's whole number for each text or whole number."""
         table = table or {-1: otherwise}  # The operator takes no empty list.
         return self.graph.node(
@@ -49,48 +49,48 @@ class Value:
             **{"keys_strings" if self.dtype is object else "keys_int64s": list(table)},
         )
 
-    def chosen(self, mask: "Value") -> "Value":
+    def chosen(self, mask: Value) -> Value:
         """The rows for which the mask is true."""
         return self.graph.node("Compress", [self, mask], self.dtype, axis=0)
 
-    def cast(self, dtype: type) -> "Value":
+    def cast(self, dtype: type) -> Value:
         return self.graph.node("Cast", [self], dtype, to=_onnx_type(dtype))
 
-    def __add__(self, other: Any) -> "Value":
+    def __add__(self, other: Any) -> Value:
         return self.op("Add", other)
 
-    def __sub__(self, other: Any) -> "Value":
+    def __sub__(self, other: Any) -> Value:
         return self.op("Sub", other)
 
-    def __rsub__(self, other: Any) -> "Value":
+    def __rsub__(self, other: Any) -> Value:
         return self.graph.constant(other, self.dtype) - self
 
-    def __mul__(self, other: Any) -> "Value":
+    def __mul__(self, other: Any) -> Value:
         return self.op("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Value":
+    def __truediv__(self, other: Any) -> Value:
         return self.op("Div", other)
 
-    def __rtruediv__(self, other: Any) -> "Value":
+    def __rtruediv__(self, other: Any) -> Value:
         return self.graph.constant(other, self.dtype) / self
 
-    def __floordiv__(self, other: Any) -> "Value":
+    def __floordiv__(self, other: Any) -> Value:
         """For whole numbers that are not negative, as is `%`."""
         return self.op("Div", other)
 
-    def __mod__(self, other: Any) -> "Value":
+    def __mod__(self, other: Any) -> Value:
         return self.op("Mod", other)
 
-    def __lt__(self, other: Any) -> "Value":
+    def __lt__(self, other: Any) -> Value:
         return self.op("Less", other)
 
-    def __le__(self, other: Any) -> "Value":
+    def __le__(self, other: Any) -> Value:
         return self.op("LessOrEqual", other)
 
-    def __ge__(self, other: Any) -> "Value":
+    def __ge__(self, other: Any) -> Value:
         return self.op("GreaterOrEqual", other)
 
-    def __and__(self, other: Any) -> "Value":
+    def __and__(self, other: Any) -> Value:
         return self.op("And", other)
 
 

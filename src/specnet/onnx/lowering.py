@@ -125,7 +125,7 @@ def lower(plan: Plan, weights: Sequence[Weights]) -> bytes:
     if any(member.weights for member in plan.members):
         widths = [span.stop - span.start for span in spans.values()]
         shares = np.repeat([plan.shares(node) for node in spans], widths, axis=0).T
-        mean = functools.reduce(operator.add, map(operator.mul, results, shares))
+        mean = functools.reduce(operator.add, map(operator.mul, results, shares, strict=True))
     else:
         mean = _mean(results)
     if plan.parts:

@@ -217,5 +217,5 @@ def _parse(text: str, format: str) -> float | None:
         if up_to and "%y" in pattern:
             moment = moment.replace(year=int(last_year) - (int(last_year) - moment.year) % 100)
         return seconds_of(moment)
-    except (ValueError, OverflowError, re.error):
+    except ValueError, OverflowError, re.error:
         return None

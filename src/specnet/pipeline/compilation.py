@@ -35,18 +35,18 @@ class Compilation:
     """A spec that has compiled, with its warnings and the reader's notices."""
 
     loaded: LoadedSpec
-    compiled: "Compiled"
+    compiled: Compiled
     warnings: list[Diagnostic]
     notices: list[str]
 
 
 def compile_spec(
     loaded: LoadedSpec,
-    data: "TableLike | None",
+    data: TableLike | None,
     observer: Observer,
     *,
     with_space: bool = False,
-    origin: "EarlierRun | None" = None,
+    origin: EarlierRun | None = None,
 ) -> Compilation:
     diagnostics, compiled = review(
         loaded, data, use_data=True, with_space=with_space, origin=origin
@@ -66,8 +66,8 @@ def compile_spec(
 
 @contextmanager
 def open_source(
-    loaded: LoadedSpec, data: "TableLike | None", warnings: list[Diagnostic]
-) -> "Iterator[Cells]":
+    loaded: LoadedSpec, data: TableLike | None, warnings: list[Diagnostic]
+) -> Iterator[Cells]:
     from specnet.io.reader import open_files, open_table
     from specnet.plugins.datasets import open_dataset
 
@@ -85,12 +85,12 @@ def open_source(
 
 def review(
     loaded: LoadedSpec,
-    data: "TableLike | None",
+    data: TableLike | None,
     *,
     use_data: bool,
     with_space: bool,
-    origin: "EarlierRun | None" = None,
-) -> "tuple[list[Diagnostic], Compiled | None]":
+    origin: EarlierRun | None = None,
+) -> tuple[list[Diagnostic], Compiled | None]:
     spec, found = loaded.spec, check_without_data(loaded.spec)
     found += _surroundings(spec)
     unreadable = Problems(source_problems(spec.data) if data is None else ())

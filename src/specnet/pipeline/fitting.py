@@ -148,7 +148,7 @@ def with_texts(compiled: Compiled) -> Compiled:
     return fit_texts(compiled)
 
 
-def _fit_for(prepared: Prepared, cluster: str | None) -> "Callable[..., Fitted]":
+def _fit_for(prepared: Prepared, cluster: str | None) -> Callable[..., Fitted]:
     """`fit`, told where to train and which weights to start from."""
     device, earlier = prepared.spec.train.device, prepared.earlier
     training.load("cpu" if cluster else device)
@@ -195,7 +195,7 @@ def _for_refit(member: Member, earlier: Member, epochs: int) -> Member:
 
 def _predictor(
     compiled: Compiled,
-    fitted: "Fitted",
+    fitted: Fitted,
     settings: PartSettings | None,
     calibration: Calibration,
     spare: Executor | None,
@@ -211,5 +211,5 @@ def _predictor(
     return Predictor(plan, lower(plan, fitted.weights), calibration)
 
 
-def _timed(fitted: "Fitted", seconds: float) -> "Fitted":
+def _timed(fitted: Fitted, seconds: float) -> Fitted:
     return replace(fitted, training=fitted.training.model_copy(update={"seconds": seconds}))

@@ -22,7 +22,7 @@ _CHUNK_CELLS = 2_000_000
 @dataclass(frozen=True)
 class Model:
     compiled: Compiled
-    fitted: "Fitted"
+    fitted: Fitted
     predictor: Predictor
     validation_rows: Rows
     validation_outputs: Floats

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from specnet.records.plan import Plan
 
 
-def objective(prepared: "Prepared") -> Score:
+def objective(prepared: Prepared) -> Score:
     written, types = prepared.spec.tune.metric, prepared.target_learning
     return find_score(written, types, errors.BAD_SEARCH, ("tune", "metric"))
 
 
-def problems(loaded: LoadedSpec, base: "Compiled | None") -> Problems:
+def problems(loaded: LoadedSpec, base: Compiled | None) -> Problems:
     """Every choice and both ends of every range, one at a time and then all together."""
     found, space = Problems(), loaded.spec.tune.space
     if base:
@@ -47,9 +47,7 @@ def _landmarks(dimension: Dimension) -> list[Any]:
     return ends if all(isinstance(end, int) for end in ends) else [float(end or 0) for end in ends]
 
 
-def _faults(
-    loaded: LoadedSpec, values: dict[str, Any], base: "Compiled | None"
-) -> list[Diagnostic]:
+def _faults(loaded: LoadedSpec, values: dict[str, Any], base: Compiled | None) -> list[Diagnostic]:
     found = Problems()
     with found.gathering():
         for key in values:
@@ -80,7 +78,7 @@ def _require_tunable(key: str) -> None:
         )
 
 
-def _require_comparable(trial: "Compiled", base: "Compiled") -> None:
+def _require_comparable(trial: Compiled, base: Compiled) -> None:
     import numpy as np
 
     if not np.array_equal(trial.prepared.parts.validation, base.prepared.parts.validation):
@@ -95,7 +93,7 @@ def _require_comparable(trial: "Compiled", base: "Compiled") -> None:
         )
 
 
-def _losses(plan: "Plan") -> dict[str, object]:
+def _losses(plan: Plan) -> dict[str, object]:
     return {
         name: (output.loss, output.loss_weight, plan.target(name).encoding)
         for output in plan.outputs

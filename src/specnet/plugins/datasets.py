@@ -30,7 +30,7 @@ def open_dataset(found: Found[Dataset], *, counted: bool = False) -> Iterator[Ce
         yield typed_cells(found.addition.name, _names(first), batches, rows)
 
 
-def whole_dataset(found: Found[Dataset]) -> "pd.DataFrame":
+def whole_dataset(found: Found[Dataset]) -> pd.DataFrame:
     import pandas as pd
 
     def as_frame(batch: pa.RecordBatch) -> pd.DataFrame:

@@ -25,13 +25,13 @@ def find_format(format: Format, at: Key, warn: Warn) -> Found[ReportFormat]:
     return find(ReportFormat, format.type, format.model_extra or {}, at, at, warn)
 
 
-def load_dataset(found: Found[Dataset]) -> "pd.DataFrame":
+def load_dataset(found: Found[Dataset]) -> pd.DataFrame:
     from specnet.plugins.datasets import whole_dataset  # Checking a spec needs no Arrow.
 
     return whole_dataset(found)
 
 
-def write_report(found: Found[ReportFormat], report: "Report", folder: Path) -> str:
+def write_report(found: Found[ReportFormat], report: Report, folder: Path) -> str:
     with found.calling():
         written = found.addition.write(ReportContext(report, folder, found.options))
     if not isinstance(written, str | Path):

@@ -22,7 +22,7 @@ class Subjects:
     estimates: Floats
     """By row and target, what that column holds."""
 
-    def __getitem__(self, rows: Rows) -> "Subjects":
+    def __getitem__(self, rows: Rows) -> Subjects:
         return Subjects(*(array[rows] for array in vars(self).values()))
 
 

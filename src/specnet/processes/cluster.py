@@ -114,7 +114,7 @@ def _release_finder() -> Callable[[], str]:
         try:
             package = importlib.import_module("specnet")
             version = package.__version__
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             return "no specnet"
         if "_source_hash" not in vars(package):  # Kept, as an upgrade leaves loaded code as it is.
             files = Path(*package.__path__).rglob("*.py")

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from specnet.diagnostics import SpecnetError, errors
 
-Result = TypeVar("Result")
 
-
-class Workers(Generic[Result]):
+class Workers[Result]:
     """Runs `task(shared, argument)` for each argument, and hands results back as they finish."""
 
     def __init__(
@@ -40,7 +38,7 @@ class Workers(Generic[Result]):
         future = min(self._wait(list(self._running)), key=self._running.__getitem__)
         try:
             return self._running.pop(future), future.result()
-        except (SpecnetError, KeyboardInterrupt):
+        except SpecnetError, KeyboardInterrupt:
             raise
         except Exception as error:
             raise errors.WORKERS_FAILED.error(
@@ -63,7 +61,7 @@ class Workers(Generic[Result]):
 
 
 @contextmanager
-def on_cluster(
+def on_cluster[Result](
     address: str, task: Callable[[Any, Any], Result], shared: object
 ) -> Iterator[Workers[Result]]:
     from specnet.processes.cluster import connect

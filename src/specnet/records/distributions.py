@@ -16,7 +16,7 @@ class Distribution(Record):
     """The share of all rows that the rare levels have together."""
     means: tuple[float, ...] = ()
     """Of a feature's further columns in `Plan.value_columns`."""
-    components: "tuple[Distribution, ...]" = ()
+    components: tuple[Distribution, ...] = ()
     """Of the first of those columns, on the test rows. They fit the training rows too well."""
     novel: float = 1.0
     """The most that the share of new rows with an unseen level should be."""

@@ -6,7 +6,7 @@ A run stores it, so it holds none of the spec's classes, and a change here chang
 import base64
 import math
 from collections.abc import Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Array(Record):
     data: str
 
     @classmethod
-    def of(cls, values: np.ndarray, dtype: ArrayType = "<f8") -> "Array":
+    def of(cls, values: np.ndarray, dtype: ArrayType = "<f8") -> Array:
         data = base64.b64encode(values.astype(dtype).tobytes()).decode()
         return cls(dtype=dtype, shape=values.shape, data=data)
 
@@ -157,9 +157,6 @@ class Derivation(Record):
     formula: str
     reads: dict[str, str]
     """The column that each name in the formula means."""
-
-
-_Column = TypeVar("_Column", bound=ColumnPlan)
 
 
 class ErrorCosts(Record):
@@ -406,11 +403,11 @@ class Plan(Record):
         """The columns that a new row must have."""
         return self.raw_columns(self.features)
 
-    def raw_columns(self, columns: Sequence[_Column]) -> list[_Column | Source]:
+    def raw_columns[Kind: ColumnPlan](self, columns: Sequence[Kind]) -> list[Kind | Source]:
         """What is read to get these columns: those without a formula, and the others' sources."""
         formulas = self.formulas_for(columns)
         read = {name for one in formulas for name in one.reads.values()}
-        raw: dict[str, _Column | Source] = {column.name: column for column in columns}
+        raw: dict[str, Kind | Source] = {column.name: column for column in columns}
         raw |= {source.name: source for source in self.sources if source.name in read}
         derived = {one.name for one in formulas}
         return [column for name, column in raw.items() if name not in derived]

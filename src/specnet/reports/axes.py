@@ -24,7 +24,7 @@ class Axis:
     @classmethod
     def over(
         cls, values: Iterable[float | None], start: float, end: float, *, may_be_log: bool = False
-    ) -> "Axis":
+    ) -> Axis:
         known = [value for value in values if value is not None] or [0]
         low, high = min(known), max(known)
         if may_be_log and low > 0 and high / low > 30:

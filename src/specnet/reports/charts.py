@@ -45,10 +45,10 @@ class Chart:
     @classmethod
     def over(
         cls, xs: Iterable[float | None], ys: Iterable[float | None], *, may_be_log: bool = False
-    ) -> "Chart":
+    ) -> Chart:
         return cls(Axis.over(xs, LEFT, RIGHT), Axis.over(ys, BOTTOM, TOP, may_be_log=may_be_log))
 
-    def add(self, kind: str, xs: Values, ys: Values, colour: int = 0, label: str = "") -> "Chart":
+    def add(self, kind: str, xs: Values, ys: Values, colour: int = 0, label: str = "") -> Chart:
         points = [
             f"{self.x(x):g} {self.y(y):g}"
             for x, y in zip(xs, ys, strict=True)
@@ -62,7 +62,7 @@ class Chart:
         self.marks += [Mark(kind, path, colour, label)] if points else []
         return self
 
-    def upright(self, x: float, label: str = "") -> "Chart":
+    def upright(self, x: float, label: str = "") -> Chart:
         return self.add("guide", [x, x], [self.y.low, self.y.high], label=label)
 
 

@@ -49,7 +49,7 @@ def read_manifest(folder: Path) -> Manifest:
         document = json.loads(path.read_bytes())
         format, stored = document["format"], document.pop("checksum", None)
         is_newer = format > FORMAT
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError:
         raise _damaged(path, "cannot be read") from None
     if is_newer:
         raise errors.DAMAGED_RUN.error(
@@ -61,11 +61,11 @@ def read_manifest(folder: Path) -> Manifest:
         raise _damaged(path, "has changed since it was written")
     try:
         return Manifest.model_validate(manifest_from_1(document) if format == 1 else document)
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise _damaged(path, "does not describe a run") from None
 
 
-def read_findings(folder: Path, manifest: Manifest) -> "Report":
+def read_findings(folder: Path, manifest: Manifest) -> Report:
     from specnet.records.report import Report  # Predicting never needs it.
 
     path = verified(folder, manifest, layout.FINDINGS)
@@ -73,7 +73,7 @@ def read_findings(folder: Path, manifest: Manifest) -> "Report":
         if manifest.format == 1:
             return Report.model_validate(findings_from_1(json.loads(path.read_bytes())))
         return Report.model_validate_json(path.read_bytes())
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise _damaged(path, "does not describe a report") from None
 
 

@@ -32,12 +32,12 @@ class SeenRows:
             np.savez(file, keys=text, rows=self.rows, groups=self.groups)
 
     @classmethod
-    def read(cls, folder: Path) -> "SeenRows":
+    def read(cls, folder: Path) -> SeenRows:
         try:
             with np.load(folder / layout.SEEN, allow_pickle=False) as saved:
                 keys = json.loads(saved["keys"].tobytes())
                 return cls(rows=saved["rows"], groups=saved["groups"], **keys)
-        except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile:
             raise errors.CANNOT_RESUME.error(
                 f"cannot start from {folder}: without {layout.SEEN}, the rows that it learned "
                 "from could become test rows",

@@ -35,12 +35,12 @@ class Start(Record):
     """The checksum of the model whose weights it started from."""
 
     @classmethod
-    def read(cls, folder: Path) -> "Start":
+    def read(cls, folder: Path) -> Start:
         try:
             document = json.loads((folder / layout.START).read_bytes())
             is_current = "has_plain_split" in document
             return cls.model_validate(document if is_current else start_from_1(document))
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             message = f"{folder / layout.START} is missing or damaged"
             raise errors.DAMAGED_RUN.error(message, "train again, without --resume") from None
 
@@ -53,7 +53,7 @@ class Start(Record):
             (folder / layout.CHECKPOINTS).mkdir(parents=True, exist_ok=True)
         write_whole(folder / layout.START, self.model_dump_json())
 
-    def require_same_as(self, folder: Path) -> "Start":
+    def require_same_as(self, folder: Path) -> Start:
         """The start that the folder holds, if this one may take it up."""
         began = Start.read(folder)
         changes = [

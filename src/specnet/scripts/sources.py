@@ -32,7 +32,7 @@ class SourceFile:
     constants: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def seen_from(cls, folder: Path, path: Path, constants: dict[str, Any]) -> "SourceFile":
+    def seen_from(cls, folder: Path, path: Path, constants: dict[str, Any]) -> SourceFile:
         """The path is relative, so that the script and its table can move together."""
         place = path.parent.resolve() / path.name
         if place.drive == folder.resolve().drive:

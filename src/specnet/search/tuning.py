@@ -128,7 +128,7 @@ def _folder_for(start: Start, output: PathLike | None, name: str) -> Path:
 
 
 def _search(
-    study: "Study", compilation: Compilation, jobs: int, cluster: str | None, observer: Observer
+    study: Study, compilation: Compilation, jobs: int, cluster: str | None, observer: Observer
 ) -> None:
     trials, done = compilation.loaded.spec.tune.trials, len(study.finished)
     if done:
@@ -149,7 +149,7 @@ def _search(
 
 
 def _next_result(
-    study: "Study", workers: Workers[TrialResult], wanted: int
+    study: Study, workers: Workers[TrialResult], wanted: int
 ) -> tuple[int, TrialResult]:
     while workers.running < wanted and workers.has_room:
         number, request = study.ask()

@@ -6,7 +6,7 @@ from concurrent import futures
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from specnet import training
 from specnet.columns.table import Table
@@ -18,8 +18,6 @@ from specnet.predict.rows import place_in_rows
 from specnet.processes.pool import process_pool
 from specnet.processes.workers import Workers, on_cluster
 from specnet.spec.tree import Tree
-
-Result = TypeVar("Result")
 
 _THREADS = 2
 """A small fit keeps one core busy. More threads would mostly wait for the interpreter's lock."""
@@ -38,7 +36,7 @@ class Shared:
     """A thread cannot be killed, so it is asked to stop."""
 
     @classmethod
-    def of(cls, compilation: Compilation) -> "Shared":
+    def of(cls, compilation: Compilation) -> Shared:
         tree = {key: value for key, value in compilation.loaded.tree.items() if key != "data"}
         return cls(tree, replace(compilation.compiled.prepared.table, place=place_in_rows))
 
@@ -47,7 +45,7 @@ class Shared:
             raise futures.CancelledError
 
 
-def open_workers(
+def open_workers[Result](
     task: Callable[[Shared, Any], Result], compilation: Compilation, jobs: int, cluster: str | None
 ) -> AbstractContextManager[Workers[Result]]:
     if cluster is not None and jobs != 1:
@@ -63,7 +61,7 @@ def open_workers(
 
 
 @contextmanager
-def _on_threads(
+def _on_threads[Result](
     task: Callable[[Shared, Any], Result], shared: Shared, threads: int
 ) -> Iterator[Workers[Result]]:
     """Results come back in the order of starting, so that a search repeats exactly."""
@@ -89,12 +87,12 @@ def _receive(shared: Shared, unneeded_imports: set[str]) -> None:
     _given.append(shared)
 
 
-def _run_given(task: Callable[[Shared, Any], Result], argument: Any) -> Result:
+def _run_given[Result](task: Callable[[Shared, Any], Result], argument: Any) -> Result:
     return task(_given[0], argument)
 
 
 @contextmanager
-def _in_processes(
+def _in_processes[Result](
     task: Callable[[Shared, Any], Result], shared: Shared, jobs: int
 ) -> Iterator[Workers[Result]]:
     needed = (jobs + 1) * TENSORFLOW_BYTES / 2

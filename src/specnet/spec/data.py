@@ -24,7 +24,7 @@ def _separator(text: str) -> str:
 def _text_encoding(name: str) -> str:
     try:
         "".encode(codecs.lookup(name).name)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise invalid(
             f'"{name}" is not a text encoding', 'use a name such as "utf-8" or "cp1252"'
         ) from None
@@ -52,7 +52,7 @@ class Reading(Section):
         None, description="A workbook's sheet, by name or by position from 0."
     )
 
-    def reading(self, **otherwise: Any) -> "Reading":
+    def reading(self, **otherwise: Any) -> Reading:
         """The reading options alone, with `otherwise` where they are left out."""
         given = {
             name: value

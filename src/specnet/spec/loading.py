@@ -54,7 +54,7 @@ class LoadedSpec:
         except SpecnetError as error:
             raise error_of([self.locate(found) for found in error.diagnostics]) from None
 
-    def with_values(self, values: Mapping[str, Any]) -> "LoadedSpec":
+    def with_values(self, values: Mapping[str, Any]) -> LoadedSpec:
         tree = self.tree
         for key, value in values.items():
             tree, _ = override(tree, key, value)

@@ -28,7 +28,7 @@ class SpecFile:
     tree: Tree
 
     @cached_property
-    def _positions(self) -> "dict[Key, Position]":
+    def _positions(self) -> dict[Key, Position]:
         from specnet.spec.positions import positions  # A clean spec never needs this parser.
 
         return positions(self.text)

@@ -27,7 +27,7 @@ class Examples:
     heads: list[Head]
     folds: tuple[Fold, ...]
     """Each member's rows."""
-    shards: "Shards | None" = None
+    shards: Shards | None = None
     """With them, these rows are a sample, and members train on the shards."""
 
 

@@ -32,7 +32,7 @@ class Fitted:
     kept_epochs: list[int]
     temperatures: Mapping[str, float]
 
-    def tempered(self, heads: list[Head], temperatures: Mapping[str, float]) -> "Fitted":
+    def tempered(self, heads: list[Head], temperatures: Mapping[str, float]) -> Fitted:
         """With each category's temperature folded into every member's output layer."""
         weights, outputs = [dict(one) for one in self.weights], [x.copy() for x in self.outputs]
         applied = dict(self.temperatures)

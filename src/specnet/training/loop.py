@@ -38,7 +38,7 @@ class Layout:
     size: int
 
     @classmethod
-    def holding(cls, rows: int, size: int) -> "Layout":
+    def holding(cls, rows: int, size: int) -> Layout:
         return cls(-(-capacity(rows) // size), size)
 
     def used(self, rows: int) -> int:

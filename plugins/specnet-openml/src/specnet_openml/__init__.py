@@ -22,7 +22,7 @@ class Options(BaseModel):
         return self
 
 
-def load(options: Options) -> "pd.DataFrame":
+def load(options: Options) -> pd.DataFrame:
     from specnet_openml.fetching import fetch_table
 
     return fetch_table(options.id, options.name, options.version)

@@ -45,9 +45,11 @@ def read_arff(lines: Iterable[str]) -> pd.DataFrame:
                 yield from lines
 
     content = _arff.load(as_strings(iter(lines)), return_type=_arff.DENSE_GEN)
-    batches = []
-    while rows := list(itertools.islice(content["data"], _CELLS_PER_BATCH // len(declared) + 1)):
-        batches.append([pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)])
+    size = _CELLS_PER_BATCH // len(declared) + 1
+    batches = [
+        [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+        for rows in itertools.batched(content["data"], size, strict=False)
+    ]
     return pd.DataFrame(
         {
             name: _typed(pa.chunked_array([batch[at] for batch in batches], pa.string()), kind)

@@ -24,7 +24,7 @@ class Destination(BaseModel):
     if_exists: Literal["fail", "append", "replace"] = "fail"
 
 
-def load(options: Options) -> "Iterator[pa.RecordBatch]":
+def load(options: Options) -> Iterator[pa.RecordBatch]:
     from specnet_sql.reading import read_batches
 
     return read_batches(options.url, options.query, options.parameters)

@@ -20,7 +20,7 @@ def parsed(address: str) -> URL:
         url = sqlalchemy.make_url(
             f"sqlite:///{address}" if address.startswith("file:") else address
         )
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise QueryError("`url` is not a database URL, such as sqlite:///sales.db") from None
     if "@" in (url.host or ""):  # The rest of the password would be shown as the host's name.
         raise QueryError("write an @ in the password as %40")

@@ -45,7 +45,7 @@ class EarlierRun:
         return np.isin(hashes, seen.groups) & ~np.isnan(table[seen.by].values[rows])
 
 
-def seen_rows(prepared: "Prepared", rows: Rows) -> SeenRows:
+def seen_rows(prepared: Prepared, rows: Rows) -> SeenRows:
     """These rows and their followers on disk, with all that an earlier run had seen."""
     table, splitting, before = prepared.whole_table, prepared.splitting, prepared.earlier
 
@@ -72,7 +72,7 @@ def seen_rows(prepared: "Prepared", rows: Rows) -> SeenRows:
     return SeenRows(known.columns, hashes, by, np.unique(np.concatenate([groups, *own])), None)
 
 
-def _telling_columns(prepared: "Prepared") -> list[str]:
+def _telling_columns(prepared: Prepared) -> list[str]:
     """The most varied features. Where equal features are mere chance, the targets count too."""
     rows, bits = thinned(prepared.parts.fitting, _JUDGED_ROWS), {}
     for column in prepared.columns("feature"):

@@ -114,7 +114,7 @@ class Prepared:
         """Whether any target is a category."""
         return any(column.type.has_levels for column in self.columns("target"))
 
-    def within(self, fold: Fold) -> "Prepared":
+    def within(self, fold: Fold) -> Prepared:
         """The same job on the non-test rows alone, with a fold's held-out rows as its test rows."""
         self.require_in_memory("cross-validation")
         fitting, test = self.parts.fitting[fold.train], self.parts.fitting[fold.validation]

@@ -101,7 +101,7 @@ def _rows_to_add(sample: Prepared, overflow: Overflow, labelled: list[str]) -> I
     parts, size = sample.parts, sample_size(sample.table)
     random = random_draws(sample.spec, 1)
     for part, room in ((parts.validation, size // 2), (parts.test, size)):
-        share = (room - len(part)) / max(1, overflow.followers[part].sum())
+        share = (room - len(part)) / max(1, int(overflow.followers[part].sum()))
         for rows, _ in overflow.following(part):
             yield rows[random.random(len(rows)) < share]
     for name in labelled:

@@ -56,7 +56,7 @@ class Vectoriser:
     offsets: Floats
 
     @classmethod
-    def of(cls, vocabulary: plan.Vocabulary) -> "Vectoriser":
+    def of(cls, vocabulary: plan.Vocabulary) -> Vectoriser:
         x = {name: array.values() for name, array in vocabulary.arrays.items()}
         alphabet = Alphabet(x["points"], x["codes"], int(x["letters"]))
         terms = Terms(alphabet, x["runs"].tolist(), x["keys"], x["rarities"].astype(float))

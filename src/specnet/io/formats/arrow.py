@@ -57,7 +57,7 @@ def _cells(label: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch], row
     try:
         ranges = _named_ranges(schema, rows)
         periods = {at: unit for at in kept if (unit := _period_unit(schema.field(at)))}
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise errors.UNREADABLE.error(
             f"the notes that pandas keeps in {label} are damaged", "save it again", ("data",)
         ) from None

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def read_frame(frame: "pd.DataFrame", label: str) -> Cells:
+def read_frame(frame: pd.DataFrame, label: str) -> Cells:
     return typed_cells(label, list(frame.columns), frame_batches(frame), len(frame))
 
 
-def frame_batches(frame: "pd.DataFrame") -> Iterator[list[pa.Array]]:
+def frame_batches(frame: pd.DataFrame) -> Iterator[list[pa.Array]]:
     pa.nulls(0).to_pandas()  # Arrow then knows pandas' types, even if a command hid it at first.
     step = rows_per_batch(frame.shape[1])
     for start in range(0, len(frame), step):
@@ -73,12 +73,12 @@ def _from_python(values: list[Any]) -> pa.Array:
     return text_array(values)
 
 
-def _from_pandas(series: "pd.Series[Any]") -> pa.Array:
+def _from_pandas(series: pd.Series[Any]) -> pa.Array:
     if series.dtype.name.startswith("period"):  # Arrow would give its internal count.
         series = series.dt.to_timestamp()
     try:
         cells = pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+    except pa.ArrowException, OverflowError, TypeError, UnicodeError:
         return text_array(series)  # Objects of mixed types.
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 

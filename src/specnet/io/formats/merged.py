@@ -18,7 +18,7 @@ class MergedRange(NamedTuple):
     bottom: int
     right: int
 
-    def moved(self, up: int, leftwards: int) -> "MergedRange":
+    def moved(self, up: int, leftwards: int) -> MergedRange:
         return MergedRange(
             self.top - up, self.left - leftwards, self.bottom - up, self.right - leftwards
         )

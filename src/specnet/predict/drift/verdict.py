@@ -23,7 +23,7 @@ class Watched:
     """Counters of values that would mean nothing to a reader, with the words for a change."""
     note: str = ""
     smallest_effect: float = SMALLEST_EFFECT
-    second: "Watched | None" = None
+    second: Watched | None = None
     """The same values beside another reference, from which they must differ too."""
 
     @property
