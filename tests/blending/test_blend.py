@@ -1,3 +1,5 @@
+import sys
+
 import lightgbm
 import numpy as np
 import onnxruntime
@@ -6,6 +8,7 @@ from helpers import compiled, houses, invoke, price_spec, saved
 
 import specnet
 from specnet.blending.inputs import PartInputs, PartTask
+from specnet.blending.jobs import fit_out_of_fold, part_job
 from specnet.blending.linear import LinearPart
 from specnet.blending.trees import TreesPart
 from specnet.blending.weights import blend_weights
@@ -79,3 +82,13 @@ def test_levels_of_one_row_share_a_place_so_that_no_rows_answer_is_stored():
     rows = made.prepared.parts.train
     places = PartInputs(made.plan, made.features(rows))(made.features(rows))[1][:, 0]
     assert (len(set(places[rows < 20])), len(set(places))) == (1, 4)
+
+
+def test_a_system_without_openmp_is_told_what_to_install(tmp_path, monkeypatch):
+    (tmp_path / "lightgbm.py").write_text("import ctypes; ctypes.CDLL('libgomp.so.0')")
+    monkeypatch.syspath_prepend(tmp_path)
+    for name in ("lightgbm", "specnet.blending.parts", "specnet.blending.trees"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    with pytest.raises(specnet.SpecnetError, match=r"cannot load: .*libgomp") as caught:
+        fit_out_of_fold(part_job(compiled(price_spec(model={}))))
+    assert "brew install libomp" in caught.value.diagnostics[0].help

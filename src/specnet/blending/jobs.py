@@ -4,6 +4,7 @@ They take and give plain data, so only the process that runs them loads LightGBM
 """
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,11 +19,15 @@ from specnet.blending.inputs import (
 from specnet.compiler.auto.blend import most_rounds
 from specnet.compiler.features import written_encoding
 from specnet.compiler.planning import Compiled
+from specnet.diagnostics import errors
 from specnet.encoding.targets import Head, heads_of
 from specnet.evaluation.baselines import BaselineTask
 from specnet.records.arrays import Floats, Fold, Parts, Rows, thinned
 from specnet.records.plan import BlendPart, Input
 from specnet.spec.model import Auto
+
+if TYPE_CHECKING:
+    from specnet.blending.parts import PartFitter
 
 _HELD_OUT = 0.25
 """The most that one fit leaves out. Fewer, larger folds than the members' save time."""
@@ -68,16 +73,24 @@ def part_job(compiled: Compiled) -> PartJob:
 
 def fit_out_of_fold(job: PartJob) -> tuple[dict[tuple[str, str], Floats], PartSettings]:
     """Each part's outputs by its kind and output, and what they chose."""
-    from specnet.blending.parts import PartFitter
-
     settings = PartSettings()
-    return PartFitter(job, settings).out_of_fold(), settings
+    return _fitter(job, settings).out_of_fold(), settings
 
 
 def fit_final(job: PartJob, settings: PartSettings) -> tuple[list[BlendPart], Input | None]:
-    from specnet.blending.parts import PartFitter
+    return _fitter(job, settings).final()
 
-    return PartFitter(job, settings).final()
+
+def _fitter(job: PartJob, settings: PartSettings) -> PartFitter:
+    try:
+        from specnet.blending.parts import PartFitter
+    except OSError as error:  # LightGBM's wheels leave OpenMP to the system.
+        raise errors.NOT_INSTALLED.error(
+            f"the blend needs LightGBM, which cannot load: {str(error).splitlines()[0]}",
+            "install OpenMP, with `brew install libomp` or `apt install libgomp1`; "
+            "or write `blend = false` under [model]",
+        ) from error
+    return PartFitter(job, settings)
 
 
 def _held_out(parts: Parts, rows: Rows, asked: Rows) -> list[Fold]:
