@@ -36,6 +36,19 @@ def test_no_two_public_classes_share_a_name():
     assert [name for name, count in counts.items() if count > 1] == []
 
 
+def test_editors_and_mocks_can_read_every_public_signature():
+    """Python evaluates annotations for that, and some name types that are imported late."""
+    unreadable = []
+    for public in (getattr(specnet, name) for name in specnet.__all__):
+        for name, function in [(str(public), public), *inspect.getmembers(public)]:
+            try:
+                if inspect.isfunction(function) and not name.startswith("_"):
+                    inspect.signature(function)
+            except NameError:
+                unreadable.append(function.__qualname__)
+    assert unreadable == []
+
+
 def test_public_functions_document_their_parameters():
     functions = [
         one for name in specnet.__all__ if inspect.isfunction(one := getattr(specnet, name))

@@ -1,5 +1,7 @@
 """How a verb tells its caller what is going on."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext

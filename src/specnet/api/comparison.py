@@ -1,5 +1,7 @@
 """`compare`: runs side by side, and whether their differences exceed the noise."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

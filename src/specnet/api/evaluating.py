@@ -1,5 +1,7 @@
 """`evaluate`: scores on new rows, overall and by segment, and whether they are good enough."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

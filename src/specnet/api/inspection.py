@@ -1,5 +1,7 @@
 """`inspect`: a table as specnet reads it."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 

@@ -1,5 +1,7 @@
 """`plan`: what a spec would train."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 from typing import TYPE_CHECKING
 
 from specnet.observer import Observer

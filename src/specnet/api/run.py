@@ -1,5 +1,7 @@
 """`Run`: a finished run, and all that can be done with one. Only `keras_model` needs TensorFlow."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,5 +1,7 @@
 """`validate`: every problem in a spec, before anything trains."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 from typing import TYPE_CHECKING
 
 from specnet.diagnostics import Diagnostic, SpecnetError

@@ -1,5 +1,7 @@
 """The hooks through which plugins add datasets, report formats, blocks and writers."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path

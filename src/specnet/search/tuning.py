@@ -1,5 +1,7 @@
 """`tune`: a search on validation rows, and then a normal run of the winner."""
 
+from __future__ import annotations  # So that `inspect.signature` needs none of the late imports.
+
 import shutil
 import warnings
 from dataclasses import replace
