@@ -40,7 +40,8 @@ before = state()
 import specnet
 for spec in sys.argv[1:]:
     specnet.train(spec).keras_model()
-print(json.dumps([before, state()]))
+import keras
+print(json.dumps([before, state(), keras.config.floatx()]))
 """
 
 
@@ -96,19 +97,13 @@ def test_the_command_leaves_a_small_blend_to_its_spare_process_with_the_same_res
     assert there.manifest.plan.parts and there.metrics == here.metrics
 
 
-def test_training_changes_no_environment_variable_seed_or_logging_setting(spec, launch):
-    auto = saved(spec.parent, price_spec(model={"members": 1, "depth": 1}), name="auto")
-    before, after = json.loads(launch(sys.executable, "-c", WATCHED_TRAINING, spec, auto))
-    assert after == before
-
-
-def test_keras_json_sets_the_callers_precision_but_not_the_runs(spec, launch):
+def test_training_and_its_caller_leave_each_others_settings_alone(spec, launch):
     Path("HOME/.keras").mkdir()
     Path("HOME/.keras/keras.json").write_text('{"floatx": "float16"}')
-    script = f"import specnet; specnet.train({str(spec)!r}, output='there')"
-    said = launch(sys.executable, "-c", f"{script}; import keras; print(keras.config.floatx())")
-    assert said.split() == ["float16"]
-    assert weights_of(specnet.load("there")) == weights_of(specnet.train(spec))
+    auto = saved(spec.parent, price_spec(model={"members": 1, "depth": 1}), name="auto")
+    before, after, floatx = json.loads(launch(sys.executable, "-c", WATCHED_TRAINING, spec, auto))
+    assert (after, floatx) == (before, "float16")
+    assert weights_of(specnet.load("runs/spec")) == weights_of(specnet.train(spec))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from helpers import houses, price_spec, weights_of
 import specnet
 from specnet.observer import Silent
 
-AUTO = price_spec(model={"preset": "fast", "members": 4}, train={})
+AUTO = price_spec(model={"preset": "fast", "members": 4, "depth": 1}, train={"epochs": 20})
 
 
 class Killer(Silent):
