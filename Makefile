@@ -15,7 +15,7 @@ test-installs: .venv/.installed-for-tests
 
 # These two are slow, so .ci/run leaves them out. Run them before a release.
 test-distributions: .venv/.installed-for-tests
-	$(BIN)/python .ci/distributions.py $(PYTHON)
+	$(BIN)/python .ci/distributions.py
 
 test-lower-bounds: $(if $(shell command -v npm),build/lower-bounds/node_modules/axe-core)
 	$(PYTHON) .ci/lower_bounds.py build/lower-bounds -n 2 --dist loadfile

@@ -1,6 +1,6 @@
-"""Installs a wheel, an sdist and a git URL on each Python, and uses them. It needs a package index.
+"""Installs a wheel, an sdist and a git URL, and uses them. It needs a package index.
 
-Usage: distributions.py PYTHON... Each Python gets one environment, so TensorFlow is installed once.
+All go into one environment in turn, so TensorFlow is installed once.
 """
 
 import csv
@@ -19,9 +19,8 @@ SMALL = "packages/specnet-predict"
 SPEC = Path("spec.toml")
 
 
-def main(*pythons: str) -> None:
+def main() -> None:
     reset_python_variables()
-    found = [os.path.abspath(shutil.which(one) or sys.exit(f"no {one} found")) for one in pythons]
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         repository = copy_as_repository(Path(scratch, "repository"))
         sdist, wheel, small_wheel = build(repository)
@@ -32,9 +31,8 @@ def main(*pythons: str) -> None:
         shutil.copy(repository / "specs/wine.toml", SPEC)
         copied = os.environ | {"PYTHONPATH": str(repository / "src")}
         run(sys.executable, "-m", "specnet", "train", SPEC, "-o", "reference", env=copied)
-        for python in found:
-            # The small one comes first, while the environment holds nothing of TensorFlow's.
-            check_routes(python, {"specnet-predict": small, "specnet": full})
+        # The small one comes first, while the environment holds nothing of TensorFlow's.
+        check_routes({"specnet-predict": small, "specnet": full})
 
 
 def build(repository: Path) -> tuple[Path, Path, Path]:
@@ -59,11 +57,10 @@ def build(repository: Path) -> tuple[Path, Path, Path]:
     return sdist, *wheels
 
 
-def check_routes(python: str, distributions: dict[str, dict[str, Path | str]]) -> None:
+def check_routes(distributions: dict[str, dict[str, Path | str]]) -> None:
     with tempfile.TemporaryDirectory() as environment:
-        run(python, "-m", "venv", environment)
+        run(sys.executable, "-m", "venv", environment)
         pip, specnet = Path(environment, "bin/pip"), Path(environment, "bin/specnet")
-        version = run(python, "--version").strip()
         for name, routes in distributions.items():
             for route, source in routes.items():
                 run(pip, "install", "--no-compile", source)
@@ -74,7 +71,7 @@ def check_routes(python: str, distributions: dict[str, dict[str, Path | str]]) -
                     run(specnet, "train", SPEC, "-o", trained)
                     assert Path(trained, "report.html").is_file()
                 accuracy = accuracy_of(specnet, trained)
-                print(f"{version}: {name} from {route}, accuracy {accuracy:.3f}", flush=True)
+                print(f"{name} from {route}, accuracy {accuracy:.3f}", flush=True)
                 assert accuracy > 0.95
                 run(pip, "uninstall", "--yes", name)
                 assert not specnet.exists()
@@ -88,4 +85,4 @@ def accuracy_of(specnet: Path, trained: str) -> float:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
