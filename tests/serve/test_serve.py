@@ -11,7 +11,7 @@ import httpx
 import pytest
 from helpers import command_line, houses
 
-from specnet.serve import app
+from specnet.serve import app, serve
 
 ROW = {"area": 80, "rooms": 3, "town": "Bath", "listed": "2021-03-04"}
 
@@ -160,3 +160,25 @@ def test_nothing_gets_a_500_and_answers_match_the_schema(client):
     tried = subprocess.run([*command, *options], capture_output=True, text=True)
     assert tried.returncode == 0, tried.stdout
     assert int(re.search(r"(\d+) generated", tried.stdout)[1]) > 100
+
+
+def test_even_a_client_that_connects_during_start_up_gets_its_replies_undelayed(run, monkeypatch):
+    """Otherwise each small reply waits 40 ms for an acknowledgement."""
+    create_server, early, flags = socket.create_server, socket.socket(), []
+
+    def listen(*arguments, **options):
+        early.connect((listener := create_server(*arguments, **options)).getsockname())
+        return listener
+
+    async def accept(listener):
+        accepted = asyncio.Queue()
+        async with await asyncio.start_server(lambda _, w: accepted.put_nowait(w), sock=listener):
+            own = (writer := await accepted.get()).get_extra_info("socket")
+            flags.append(own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY))
+            writer.close()
+
+    monkeypatch.setattr(socket, "create_server", listen)
+    monkeypatch.setattr("uvicorn.Server.run", lambda _, sockets: asyncio.run(accept(*sockets)))
+    with early:
+        serve(run, "127.0.0.1", 0, lambda url: None)
+    assert list(map(bool, flags)) == [True]

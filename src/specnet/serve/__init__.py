@@ -31,13 +31,14 @@ def serve(
 
     is_ipv6 = ":" in host
     try:
-        listener = socket.create_server(
+        bound = socket.create_server(
             (host, port), family=socket.AF_INET6 if is_ipv6 else socket.AF_INET, backlog=2048
         )
     except OSError as error:
         message = f"cannot listen on {host}, port {port}: {error.strerror}"
         raise errors.UNSUITED_REQUEST.error(message, "choose another --host or --port") from None
-    with listener:
+    # asyncio sends small replies at once only if the protocol is named. Otherwise each waits 40 ms.
+    with socket.socket(bound.family, bound.type, socket.IPPROTO_TCP, bound.detach()) as listener:
         is_open = not allowed_hosts and not hosts.is_loopback(listener.getsockname()[0])
         app = create_app(run, [hosts.ANY] if is_open else [host, *allowed_hosts])
         config = uvicorn.Config(
@@ -47,7 +48,5 @@ def serve(
             lifespan="off",
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        # Connections inherit this. Without it, small replies wait for a delayed acknowledgement.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         on_ready(f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}")
         uvicorn.Server(config).run([listener])
